@@ -9,8 +9,8 @@ from typing import Any
 
 from uwchan.channel.build import simulate
 from uwchan.channel.storage import write_channel
+from uwchan.core.inputs import read_yaml
 from uwchan.experiment.results import run_experiment
-from uwchan.inputs import read_yaml
 
 DATA = Path(__file__).parents[1] / "data"
 Channels = dict[str, Path]

@@ -6,7 +6,6 @@ dependencies:
   - pip
   - pip:
       - arlpy==1.9.3
-      - arlpy==1.9.3
       - gsw==3.6.20
       - h5py==3.16.0
       - jinja2==3.1.6
@@ -20,4 +19,5 @@ dependencies:
       - ruamel.yaml==0.19.1
       - scipy==1.13.1
       - soundfile==0.14.0
+      - tqdm==4.70.2
       - xarray==2026.9.0

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from estimators.errors import InputError
 from estimators.kernels.layout import aligned_zeros
 
 Complex = NDArray[np.complex128]
@@ -39,7 +40,7 @@ class Estimator(ABC):
         x, d = checked_signals(x, d)
         truth = _finite_numbers("truth", truth)
         if truth.shape not in ((self.length,), (len(x), self.length)):
-            raise ValueError(
+            raise InputError(
                 f"truth has shape {truth.shape}; give {self.length} taps, "
                 f"or a row of them for each sample: ({len(x)}, {self.length})"
             )
@@ -107,27 +108,27 @@ def checked_signals(x: ArrayLike, d: ArrayLike) -> tuple[NDArray[Any], NDArray[A
     """x and d as finite one-dimensional arrays of one length."""
     x, d = _finite_numbers("x", x), _finite_numbers("d", d)
     if x.ndim != 1 or d.ndim != 1:
-        raise ValueError(
+        raise InputError(
             f"x and d must be one-dimensional, but have shapes {x.shape} and {d.shape}; "
             "pass the signals themselves, one channel at a time"
         )
     if len(x) != len(d):
-        raise ValueError(f"x has {len(x)} samples and d has {len(d)}; cut them to the same length")
+        raise InputError(f"x has {len(x)} samples and d has {len(d)}; cut them to the same length")
     return x, d
 
 
 def _finite_numbers(name: str, values: ArrayLike) -> NDArray[Any]:
     if np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked values; fill or remove them")
+        raise InputError(f"{name} has masked values; fill or remove them")
     array = np.asarray(values)
     if array.dtype.kind not in "biufc":
-        raise ValueError(f"{name} must hold real or complex numbers, not {array.dtype}")
+        raise InputError(f"{name} must hold real or complex numbers, not {array.dtype}")
     if array.ndim == 0:
         array = array[None]
     finite = np.isfinite(array)
     if np.count_nonzero(finite) < array.size:
         where = np.argwhere(~finite)[0].tolist()
-        raise ValueError(
+        raise InputError(
             f"{name}{where} is {array[tuple(where)]}; remove or replace values that are not finite"
         )
     return array

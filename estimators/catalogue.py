@@ -8,6 +8,7 @@ from typing import Any, ParamSpec
 
 from estimators.base import Estimator
 from estimators.defaults import ByLength
+from estimators.errors import InputError
 from estimators.ranges import checked
 
 Arguments = ParamSpec("Arguments")
@@ -28,8 +29,8 @@ def algorithm(name: str) -> Callable[[Callable[Arguments, Estimator]], Callable[
                 length = checked("length", length)
                 values = _filled(defaults, given, length)
                 estimator = compose(length, **values)
-            except ValueError as error:
-                raise ValueError(f"{name}: {error}") from None
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
             estimator.name, estimator.parameters = name, values
             return estimator
 
@@ -49,7 +50,7 @@ def create(name: str, length: int, **params: Any) -> Estimator:
     for known, factory in _FACTORIES.items():
         if _folded(known) == _folded(name):
             return factory(length, **params)
-    raise ValueError(f"unknown estimator {name!r}; {_suggestion(name, _FACTORIES)}")
+    raise InputError(f"unknown estimator {name!r}; {_suggestion(name, _FACTORIES)}")
 
 
 def parameters(name: str, length: int, **params: Any) -> dict[str, Any]:
@@ -73,7 +74,7 @@ def precompile() -> None:
 def _filled(defaults: dict[str, Any], given: dict[str, Any], length: int) -> dict[str, Any]:
     for key in given:
         if key not in defaults:
-            raise ValueError(f"unknown parameter {key!r}; {_suggestion(key, defaults)}")
+            raise InputError(f"unknown parameter {key!r}; {_suggestion(key, defaults)}")
     return {
         key: checked(key, value.at(length) if isinstance(value, ByLength) else value)
         for key, value in (defaults | given).items()

@@ -7,6 +7,7 @@ from estimators.adaptive import AdaptiveFilter
 from estimators.base import Estimator
 from estimators.catalogue import algorithm
 from estimators.defaults import STEP, TOTAL_GAIN, by_length
+from estimators.errors import InputError
 
 _ENERGY_FLOOR = by_length("L/1000", lambda length: length / 1000)
 # The noise on each tap goes as the root of the step, and the pull should keep in proportion to it.
@@ -71,7 +72,7 @@ def l0_lms(
     0.001
     """
     if isinstance(penalty_weight, str):
-        raise ValueError("penalty_weight must be a number; only the CR estimators can choose it themselves")
+        raise InputError("penalty_weight must be a number; only the CR estimators can choose it themselves")
     return AdaptiveFilter(
         length, parts.gradient(step), parts.zero_attraction(penalty_weight, penalty_sharpness)
     )

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from estimators.base import Real, checked_signals
 from estimators.catalogue import create
+from estimators.errors import InputError
 
 _CHANNEL_ENERGY = 2.7  # the ‖h‖² that the papers' defaults suit, with input of unit power
 _IMPULSE = 4.0  # times a block's upper quartile of magnitudes; Gaussian samples hardly ever pass it
@@ -35,9 +36,9 @@ def estimate(
     estimator = create(method, length, **params)
     x, d = (signal.astype(np.result_type(signal, np.float64)) for signal in checked_signals(x, d))
     if not x.any():
-        raise ValueError("x is empty or all zeros, so d says nothing about the channel; pass the sent signal")
+        raise InputError("x is empty or all zeros, so d says nothing about the channel; pass the sent signal")
     if estimator.name == "RSKF" and np.count_nonzero(x) < 3:
-        raise ValueError("with under 3 non-zero samples in x, RSKF cannot tell taps from impulses; use OMP")
+        raise InputError("with under 3 non-zero samples in x, RSKF cannot tell taps from impulses; use OMP")
     x_level, d_level = _levels(x, d, block=max(256, 4 * estimator.length))
     x, d = x / x_level, d / d_level
     if "penalty_weight" in estimator.parameters:
@@ -52,7 +53,7 @@ def estimate(
     estimator.finish()
     taps = estimator.cir
     if not np.linalg.norm(taps, np.inf) < 1e100:
-        raise ValueError(f"{estimator.name} diverged on these signals; use the default method")
+        raise InputError(f"{estimator.name} diverged on these signals; use the default method")
     return taps * (d_level / x_level)
 
 

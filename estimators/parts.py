@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from estimators.errors import InputError
 from estimators.kernels import state
 
 
@@ -39,7 +40,7 @@ def fixed_forgetting(forgetting: float) -> Part:
 def variable_forgetting(smallest: float, largest: float, error_sensitivity: float) -> Part:
     """ρ = ρmin + (ρmax − ρmin) exp(−ξ|e|²)"""
     if smallest > largest:
-        raise ValueError(f"forgetting_min ({smallest}) is above forgetting_max ({largest}); set both")
+        raise InputError(f"forgetting_min ({smallest}) is above forgetting_max ({largest}); set both")
     settings = {"forgetting_min": smallest, "forgetting_max": largest, "error_sensitivity": error_sensitivity}
     return Part(settings, (0, 0, 5))
 
@@ -88,7 +89,7 @@ def sparsity_pull(
 ) -> Part:
     """w −= c (1 − ρ) γ P z after a recursive step, with z as above (l0) or zᵢ = wᵢ/|wᵢ| (l1)"""
     if (weight == "auto") != (bound is not None):
-        raise ValueError(
+        raise InputError(
             "penalty_weight 'auto' and penalty_bound go together: give both or neither. "
             "The bound is how many taps you expect to be non-zero (l0), or the sum of their magnitudes (l1)"
         )

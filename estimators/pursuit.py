@@ -8,6 +8,7 @@ import numpy as np
 from estimators.base import Complex, Estimator, Real
 from estimators.catalogue import algorithm
 from estimators.defaults import by_length
+from estimators.errors import InputError
 from estimators.kernels import layout, state
 
 _STRIDE = by_length("10 ⌈L/40⌉", lambda length: 10 * math.ceil(length / 40))
@@ -31,7 +32,7 @@ def omp(length: int, *, nonzero: int | None = None, stride: int = _STRIDE) -> Es
     [0.0, 0.0, 2.0, 0.0]
     """
     if nonzero is not None and nonzero > length:
-        raise ValueError(f"nonzero ({nonzero}) is above length ({length}); lower it, or leave it out")
+        raise InputError(f"nonzero ({nonzero}) is above length ({length}); lower it, or leave it out")
     return MatchingPursuit(length, nonzero, stride)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any, NamedTuple
 
+from estimators.errors import InputError
+
 LONGEST = 16384  # P then takes 2 GiB
 _HUGE = 1e100  # keeps squares and reciprocals finite
 
@@ -61,4 +63,4 @@ def checked(key: str, value: Any) -> Any:
     if is_number and allowed.holds(value) and (allowed.kind is float or value == int(value)):
         return allowed.kind(value)
     choices = " or ".join(filter(None, [allowed.wanted, *map(repr, allowed.also)]))
-    raise ValueError(f"{key} must be {choices}, not {value!r}")
+    raise InputError(f"{key} must be {choices}, not {value!r}")

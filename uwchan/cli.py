@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from uwchan.core.errors import InputError
+
 app = typer.Typer(
     help="Underwater acoustic channels. `uwchan init DIR` makes a study, and `snakemake --cores 8` runs it.",
     no_args_is_help=True,
@@ -26,7 +28,7 @@ class Format(StrEnum):
 def main() -> None:
     try:
         app()
-    except ValueError as error:
+    except InputError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
@@ -145,7 +147,7 @@ def estimate(
     output = _destination(output, Path(f"{received.stem}-channel.nc"), [sent, received])
     for figure in (output.with_suffix(".png"), output.with_suffix(".pdf")):
         if figure.exists() and not output.exists():
-            raise ValueError(f"the figure would replace {figure}; give --output another name")
+            raise InputError(f"the figure would replace {figure}; give --output another name")
     with Progress(console=Console(stderr=True)) as bar:
         task = bar.add_task("Estimating", total=None)
         channel = estimate_channel(
@@ -171,9 +173,9 @@ def estimate(
 def _destination(asked: Path | None, default: Path, inputs: list[Path]) -> Path:
     """Only a file that the user named may be replaced, and never one that is being read."""
     if asked is None and default.exists():
-        raise ValueError(f"{default} exists; name the file to write with --output")
+        raise InputError(f"{default} exists; name the file to write with --output")
     if asked and asked.is_dir():
         return _destination(None, asked / default, inputs)
     if asked and asked.resolve() in [path.resolve() for path in inputs]:
-        raise ValueError(f"--output {asked} is the file being read; give another name")
+        raise InputError(f"--output {asked} is the file being read; give another name")
     return asked or default

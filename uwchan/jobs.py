@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from uwchan.files import atomic, write_text
+from uwchan.core.errors import InputError
+from uwchan.core.files import atomic, write_text
 from uwchan.study.dependencies import Contents, Dependencies
 from uwchan.study.folder import ARRIVALS_FILE, Study
 
@@ -41,7 +42,7 @@ def trials(study: Study, experiment: str, key: str, output: str) -> None:
 
     batch = Dependencies(study).batches(experiment).get(key)
     if batch is None:
-        raise ValueError(
+        raise InputError(
             f"{study.experiment_files[experiment]} or its inputs changed during the run; run again"
         )
     run_batch(batch, {name: study.channel_file(name) for name in batch.scenarios}, Path(output))

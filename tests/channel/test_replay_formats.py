@@ -9,8 +9,8 @@ import uwchan
 from tests.channel.arrivals import CARRIER, band_noise, channel_of, image_link, link, table
 from tests.images import error_db
 from uwchan.channel.export import export
-from uwchan.channel.matfile import write_v73
 from uwchan.channel.snapshots import taps_at
+from uwchan.readers.matfile import write_v73
 
 FS = 48000
 # Three quarters of the band, for a second.

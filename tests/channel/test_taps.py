@@ -9,7 +9,7 @@ import uwchan
 from tests.channel.arrivals import channel_of, image_link, link, table
 from tests.images import error_db, fitted_taps, images_of
 from uwchan.channel.summary import link_table
-from uwchan.inputs import read_yaml
+from uwchan.core.inputs import read_yaml
 
 BANDWIDTH = 4000
 

@@ -6,9 +6,9 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.experiment.helpers import DATA, SMALL
+from uwchan.core.inputs import read_yaml
 from uwchan.experiment.model import Experiment, load_experiment
 from uwchan.experiment.plan import plan
-from uwchan.inputs import read_yaml
 
 SHIPPED = sorted(DATA.glob("experiments/*.yaml"))
 SCENARIOS = [

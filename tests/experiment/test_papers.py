@@ -9,10 +9,10 @@ from ruamel.yaml import YAML
 from tests.experiment.helpers import DATA, run
 from uwchan.channel.build import simulate
 from uwchan.channel.storage import write_channel
+from uwchan.core.inputs import read_yaml
 from uwchan.experiment.published import paper_experiments
 from uwchan.experiment.reproduction import CHANGED, compare
 from uwchan.experiment.results import run_experiment, write_results
-from uwchan.inputs import read_yaml
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.ocean.scenarios import ROOT, medium_of, ordinary, refusal, saved
-from uwchan.inputs import read_yaml
+from uwchan.core.inputs import read_yaml
 from uwchan.ocean.medium import medium
 from uwchan.ocean.scenario import Scenario, load_scenario
 from uwchan.ocean.seabeds import SEABEDS

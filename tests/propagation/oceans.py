@@ -10,7 +10,7 @@ import numpy as np
 
 from tests.images import error_db
 from tests.propagation.links import ROOT, energies, links, response, traced
-from uwchan.inputs import read_yaml
+from uwchan.core.inputs import read_yaml
 
 KINDS = ("constant", "constant, sloping", "gradient", "thermocline", "noisy cast", "slope", "front", "deep")
 

@@ -9,7 +9,7 @@ import pytest
 from tests.images import error_db, fitted_taps, images_of
 from tests.propagation.links import PLAIN, ROOT, energies, links, plain, response, traced
 from tests.propagation.oceans import changes
-from uwchan.inputs import read_yaml
+from uwchan.core.inputs import read_yaml
 
 
 def shipped(number):

@@ -8,8 +8,8 @@ import pytest
 from tests.images import error_db
 from tests.propagation.links import links, plain, traced
 from uwchan.ocean.scenario import load_scenario
+from uwchan.propagation.bellhop.sources import check_engine
 from uwchan.propagation.loss import transmission_loss
-from uwchan.propagation.sources import check_engine
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are scripts")
 

@@ -10,7 +10,7 @@ import pytest
 from tests.images import error_db, images_of
 from tests.propagation.links import PLAIN, ROOT, SAMPLES, TAPS, from_file, links, needs_samples, response
 from uwchan.ocean.scenario import load_scenario
-from uwchan.propagation.sources import check_source
+from uwchan.propagation.bellhop.sources import check_source
 
 ENV = """\
 'A plain sea'
@@ -176,9 +176,8 @@ def test_what_only_the_engine_can_judge_is_told_in_its_words(tmp_path):
     with pytest.raises(ValueError, match=r"^scenario: pelagic .*error\[BH\d+\].*attenuation_unit"):
         from_file(written(tmp_path, ("'CVWT'", "'CVZT'")))
 
-
-def test_checking_imports_nothing_heavy():
-    code = "import sys, uwchan.propagation.sources; print({'arlpy', 'pandas', 'scipy'} & {*sys.modules})"
+    code = "import sys, uwchan.propagation.bellhop.sources\n"
+    code += "print({'arlpy', 'pandas', 'scipy'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
 
 

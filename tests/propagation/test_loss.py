@@ -5,7 +5,7 @@ import pytest
 
 from tests.images import images_of
 from tests.propagation.links import PLAIN, ROOT, TAPS, plain, traced
-from uwchan.inputs import read_yaml
+from uwchan.core.inputs import read_yaml
 from uwchan.ocean.scenario import load_scenario
 from uwchan.propagation.loss import transmission_loss
 

@@ -12,13 +12,13 @@ import xarray as xr
 from tests.images import error_db, images_of
 from tests.propagation.links import PLAIN, ROOT, energies, from_file, links, plain, response, traced
 from uwchan.ocean.scenario import Receiver, Source, load_scenario
-from uwchan.propagation import fan, port
-from uwchan.propagation.deck import Task
-from uwchan.propagation.errors import TooManyRayPoints
-from uwchan.propagation.setups import set_up
-from uwchan.propagation.table import link_names, select_links
+from uwchan.propagation.bellhop import fan, port
+from uwchan.propagation.bellhop.deck import Task
+from uwchan.propagation.bellhop.errors import TooManyRayPoints
+from uwchan.propagation.bellhop.setups import set_up
+from uwchan.propagation.bellhop.tracer import pilot_of
+from uwchan.propagation.links import link_names, select_links
 from uwchan.propagation.trace import trace
-from uwchan.propagation.tracer import pilot_of
 
 FIXED = {"count": 2000, "step_m": 10}
 DENSE = np.linspace(2, 20, 100).tolist()

@@ -13,7 +13,8 @@ from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from uwchan.files import file_digest
+from uwchan.core.errors import InputError
+from uwchan.core.fingerprints import file_digest
 
 MAX_UNPACKED_BYTES = 20_000_000_000
 MAX_FILES = 200_000
@@ -31,7 +32,7 @@ def write_bag(path: Path, name: str, payload: Mapping[str, Content], info: Mappi
     files = {f"data/{key}": payload[key] for key in sorted(payload)}
     size = sum(map(_size, files.values()))
     if size > MAX_UNPACKED_BYTES or len(files) > MAX_FILES:
-        raise ValueError(f"{_too_large(size, len(files))}; split the scenarios between several studies")
+        raise InputError(f"{_too_large(size, len(files))}; split the scenarios between several studies")
     lines = {**info, "Payload-Oxum": f"{size}.{len(files)}"}
     tags: dict[str, Content] = {
         "bagit.txt": b"BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n",
@@ -54,13 +55,13 @@ def write_bag(path: Path, name: str, payload: Mapping[str, Content], info: Mappi
 
 
 def unpack_bag(path: Path, scratch: Path) -> Path:
-    """Unpack under `scratch` and return the bag's `data/`. A ValueError names every file that is wrong."""
+    """Unpack under `scratch` and return the bag's `data/`. An InputError names every file that is wrong."""
     try:
         archive = zipfile.ZipFile(path)
     except FileNotFoundError:
-        raise ValueError(f"there is no file {path}") from None
+        raise InputError(f"there is no file {path}") from None
     except UNREADABLE as error:
-        raise ValueError(
+        raise InputError(
             f"{path} is truncated, damaged or not a zip file ({error}); fetch it again"
         ) from None
     with archive:
@@ -74,11 +75,11 @@ def unpack_bag(path: Path, scratch: Path) -> Path:
         )
     faults = _faults(scratch, root, unreadable)
     if sealed and len(comment) < SEAL_BYTES:
-        raise ValueError(f"{path} is truncated or damaged at its very end; fetch it again")
+        raise InputError(f"{path} is truncated or damaged at its very end; fetch it again")
     if sealed and not faults and comment != _seal(path):
         faults = ["damaged: the zip's own headers, though every file in it is whole"]
     if faults:
-        raise ValueError("\n  ".join([f"{path} is not as it was written:", *faults]))
+        raise InputError("\n  ".join([f"{path} is not as it was written:", *faults]))
     return scratch / root / "data"
 
 
@@ -86,18 +87,18 @@ def _check_listing(path: Path, entries: list[zipfile.ZipInfo]) -> str:
     """Refuse what is unsafe to unpack, and return the name of the bag's folder."""
     size = sum(entry.file_size for entry in entries)
     if size > MAX_UNPACKED_BYTES or len(entries) > MAX_FILES + 4:
-        raise ValueError(f"{path}: {_too_large(size, len(entries))}")
+        raise InputError(f"{path}: {_too_large(size, len(entries))}")
     for name, count in Counter(entry.filename for entry in entries).items():
         if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
-            raise ValueError(
+            raise InputError(
                 f"{path}: refused, because {name!r} would be written outside the archive's folder"
             )
         if count > 1:
-            raise ValueError(f"{path}: refused, because it holds {name!r} twice")
+            raise InputError(f"{path}: refused, because it holds {name!r} twice")
     tags = [PurePosixPath(entry.filename) for entry in entries]
     roots = [tag.parent for tag in tags if tag.name in ("bagit.txt", MANIFEST, TAG_MANIFEST)]
     if not roots:
-        raise ValueError(f"{path} is not a uwchan archive: it has no bagit.txt")
+        raise InputError(f"{path} is not a uwchan archive: it has no bagit.txt")
     return Counter(roots).most_common(1)[0][0].as_posix()
 
 

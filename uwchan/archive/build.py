@@ -14,8 +14,10 @@ from ruamel.yaml import YAML
 from uwchan.archive.bag import Content, write_bag
 from uwchan.channel.storage import FORMAT_VERSION, open_channel
 from uwchan.channel.summary import link_table
-from uwchan.files import file_digest, fingerprint, tool_versions, write_csv
-from uwchan.inputs import read_yaml
+from uwchan.core.errors import InputError
+from uwchan.core.files import write_csv
+from uwchan.core.fingerprints import file_digest, fingerprint, tool_versions
+from uwchan.core.inputs import read_yaml
 from uwchan.study.folder import ARRIVALS_FILE, Study
 
 
@@ -30,7 +32,7 @@ def build_archive(study: Study) -> Path:
         if not archive.exists():
             draft.rename(archive)
         elif file_digest(archive) != digest:
-            raise ValueError(
+            raise InputError(
                 f"{archive} has changed since it was written, and is left as it is; "
                 "`uwchan verify` says how. Move it away and run again"
             )

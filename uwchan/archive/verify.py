@@ -10,11 +10,12 @@ import xarray as xr
 from uwchan.archive.bag import unpack_bag
 from uwchan.channel.build import simulate
 from uwchan.channel.storage import open_channel
+from uwchan.core.errors import InputError
 from uwchan.ocean.scenario import load_scenario
 
 
 def verify_archive(path: Path, rerun: bool = False, bellhop: str = "pelagic") -> dict[str, float | None]:
-    """Raise a ValueError that names whatever is damaged, missing or extra.
+    """Raise an InputError that names whatever is damaged, missing or extra.
 
     Returns each scenario's name and, with `rerun`, the energy of the difference between a new run and the
     archived taps, in dB relative to those: −inf if they are identical. The archive never picks the engine.
@@ -23,26 +24,26 @@ def verify_archive(path: Path, rerun: bool = False, bellhop: str = "pelagic") ->
         payload = unpack_bag(path, Path(scratch).resolve())
         try:
             return dict(_check_channels(payload, rerun, bellhop))
-        except ValueError as error:
-            raise ValueError(f"{path}: {str(error).replace(f'{payload}/', '')}") from None
+        except InputError as error:
+            raise InputError(f"{path}: {str(error).replace(f'{payload}/', '')}") from None
 
 
 def _check_channels(payload: Path, rerun: bool, bellhop: str) -> Iterator[tuple[str, float | None]]:
     files = sorted(payload.glob("channels/*.nc"))
     if not files:
-        raise ValueError("it holds no channels/*.nc, so it is not a uwchan archive")
+        raise InputError("it holds no channels/*.nc, so it is not a uwchan archive")
     for file in files:
         archived = open_channel(file)
         scenario = payload / "scenarios" / f"{file.stem}.yaml"
         if not scenario.is_file():
-            raise ValueError(f"{scenario} is missing")
+            raise InputError(f"{scenario} is missing")
         yield file.stem, _difference_db(_rerun(scenario, payload, bellhop), archived) if rerun else None
 
 
 def _rerun(scenario: Path, payload: Path, bellhop: str) -> xr.Dataset:
     for file in load_scenario(scenario).files():
         if not file.resolve().is_relative_to(payload):
-            raise ValueError(f"{scenario} names {file.name}, which is outside the archive")
+            raise InputError(f"{scenario} names {file.name}, which is outside the archive")
     return simulate(scenario, bellhop=bellhop)
 
 

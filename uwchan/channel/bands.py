@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from uwchan.channel.snapshots import spline_weights
+from uwchan.core.errors import InputError
 
 # Zeros after a waveform, in taps, so that an FFT's period does not join its end to its start.
 PAD_TAPS = 512
@@ -32,7 +33,7 @@ def to_baseband(signal: np.ndarray, fs: float, carrier: float, rate: float) -> N
     low, high = np.maximum(np.ceil((np.array([-rate, rate]) / 2 - lowest) * size / fs), 0).astype(int)
     band = spectrum[low:high]
     if np.vdot(band, band).real < MIN_SHARE_IN_BAND * np.vdot(spectrum, spectrum).real:
-        raise ValueError(
+        raise InputError(
             f"signal: most of it is outside the channel's band, {carrier:g} ± {rate / 2:g} Hz; "
             f"check fs, filter it, or widen taps.bandwidth_hz; {fix}"
         )

@@ -11,8 +11,8 @@ import xarray as xr
 from uwchan.channel.layout import as_json, describe
 from uwchan.channel.stored import check_stored, stored_channel
 from uwchan.channel.taps import cut_taps
-from uwchan.files import tool_versions
-from uwchan.inputs import about
+from uwchan.core.errors import about
+from uwchan.core.fingerprints import tool_versions
 from uwchan.ocean.scenario import Scenario, load_scenario
 
 

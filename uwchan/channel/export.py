@@ -9,11 +9,11 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.layout import per_link
-from uwchan.channel.matfile import write_v5
 from uwchan.channel.replay_formats import write_uwa_channels, write_watermark
-from uwchan.files import atomic, write_csv
-from uwchan.inputs import suggest
-from uwchan.propagation.table import LINK_DIMS
+from uwchan.core.errors import InputError, suggest
+from uwchan.core.files import atomic, write_csv
+from uwchan.propagation.links import LINK_DIMS
+from uwchan.readers.matfile import write_v5
 
 MAX_CSV_ROWS = 20_000_000
 LINK_COLUMNS = (*LINK_DIMS, "frequency", "gain_db", "travel_time", "doppler")
@@ -23,13 +23,13 @@ def export(channel: xr.Dataset, to: str, output: str | Path) -> list[Path]:
     """Write `channel` in one of FORMATS, whole or not at all. Returns the files written."""
     writer = _WRITERS.get(to.lower())
     if writer is None:
-        raise ValueError(f"unknown format {to!r}; {suggest(to, FORMATS)}")
+        raise InputError(f"unknown format {to!r}; {suggest(to, FORMATS)}")
     if Path(output).is_dir():
-        raise ValueError(f"{output}: this is a folder; give the name of a file")
+        raise InputError(f"{output}: this is a folder; give the name of a file")
     try:
         return writer(channel, Path(output))
     except OSError as error:
-        raise ValueError(f"{output}: cannot be written ({error.strerror}); give another path") from None
+        raise InputError(f"{output}: cannot be written ({error.strerror}); give another path") from None
 
 
 def _write_mat(channel: xr.Dataset, output: Path) -> list[Path]:
@@ -49,7 +49,7 @@ def _write_mat(channel: xr.Dataset, output: Path) -> list[Path]:
 def _write_csv(channel: xr.Dataset, output: Path) -> list[Path]:
     """A row for each tap of each snapshot of each link."""
     if channel["cir"].size > MAX_CSV_ROWS:
-        raise ValueError(
+        raise InputError(
             f"{channel['cir'].size:,} rows is over the limit of {MAX_CSV_ROWS:,} in a CSV; export to mat"
         )
     rows = _csv_rows(channel)

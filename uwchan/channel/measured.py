@@ -10,10 +10,11 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from uwchan.channel.layout import as_json, tap_rate, variable, with_taps
-from uwchan.channel.matfile import read_mat, variable_shapes
 from uwchan.channel.response import Block, Response, row_blocks
 from uwchan.channel.window import MAX_VALUES, choose_window, cut
+from uwchan.core.errors import InputError
 from uwchan.ocean.scenario import Taps
+from uwchan.readers.matfile import read_mat, variable_shapes
 
 # For each format's variable of taps, its names for the tap rate, the snapshot rate and the carrier.
 RATE_NAMES = {"h_hat": ("params.fs_delay", "params.fs_time", "params.fc"), "h": ("fs_tau", "fs_t", "fc")}
@@ -30,7 +31,7 @@ def read_measured(path: Path) -> xr.Dataset:
     rate, snapshot_rate, carrier = _rates(path, name)
     taps, stretch, tracks = _read_uwa_channels(path) if name == "h_hat" else _read_watermark(path)
     if not taps.any():
-        raise ValueError(f"{path}: {name} is all zeros; give a file that holds a channel")
+        raise InputError(f"{path}: {name} is all zeros; give a file that holds a channel")
     if not stretch and not tracks and (taps == taps[:, :1]).all():
         taps = taps[:, :1]
 
@@ -109,14 +110,14 @@ def _read_uwa_channels(path: Path) -> Measured:
     taps = taps.reshape(*taps.shape, *[1] * (3 - taps.ndim)).transpose(1, 2, 0)
     factor = _positive(path, content, "f_resamp") if "f_resamp" in content else 1.0
     if abs(factor - 1) > 0.1:
-        raise ValueError(f"{path}: f_resamp is {factor:g}; it is a Doppler factor, so it should be near 1")
+        raise InputError(f"{path}: f_resamp is {factor:g}; it is a Doppler factor, so it should be near 1")
     tracks = {}
     name, track = ("phi_hat", "tracked_drift") if "phi_hat" in content else ("theta_hat", "tracked_phase")
     if name in content:
         phases = np.atleast_2d(_numbers(path, content, name))
         phases = phases if len(phases) == len(taps) else phases.T
         if phases.ndim != 2 or len(phases) != len(taps) or np.iscomplexobj(phases):
-            raise ValueError(f"{path}: {name} should hold a row of radians for each of {len(taps)} receivers")
+            raise InputError(f"{path}: {name} should hold a row of radians for each of {len(taps)} receivers")
         if phases.any():
             tracks[track] = phases.astype(float)
     return taps, 1 / factor - 1, tracks
@@ -134,13 +135,13 @@ def _taps_name(path: Path) -> str:
         if name not in shapes:
             continue
         if len(shapes[name]) > len(axes):
-            raise ValueError(f"{path}: {name} has {len(shapes[name])} axes; it should be [{', '.join(axes)}]")
+            raise InputError(f"{path}: {name} has {len(shapes[name])} axes; it should be [{', '.join(axes)}]")
         if (size := math.prod(shapes[name])) > MAX_VALUES:
-            raise ValueError(
+            raise InputError(
                 f"{path}: {name} has {size:,} values, over the limit of {MAX_VALUES:,}; save a part of it"
             )
         return name
-    raise ValueError(
+    raise InputError(
         f"{path}: this is neither a uwa-channels file, which has h_hat, nor a Watermark file, which has h; "
         "give one of those, or a channel's .nc"
     )
@@ -156,22 +157,22 @@ def _rates(path: Path, taps_name: str) -> list[float]:
 
 def _numbers(path: Path, content: Mapping[str, Any], name: str) -> np.ndarray:
     if name not in content:
-        raise ValueError(f"{path}: {name} is missing; add it")
+        raise InputError(f"{path}: {name} is missing; add it")
     values = np.asarray(content[name])
     if not values.size or not np.issubdtype(values.dtype, np.number) or not np.isfinite(values).all():
-        raise ValueError(f"{path}: {name} should hold finite numbers; mend or remove the others")
+        raise InputError(f"{path}: {name} should hold finite numbers; mend or remove the others")
     return values
 
 
 def _scalar(path: Path, content: Mapping[str, Any], name: str) -> float:
     values = _numbers(path, content, name)
     if values.size != 1 or np.iscomplexobj(values):
-        raise ValueError(f"{path}: {name} should be one real number")
+        raise InputError(f"{path}: {name} should be one real number")
     return float(values.item())
 
 
 def _positive(path: Path, content: Mapping[str, Any], name: str) -> float:
     value = _scalar(path, content, name)
     if value <= 0:
-        raise ValueError(f"{path}: {name} is {value:g}; it should be above zero")
+        raise InputError(f"{path}: {name} is {value:g}; it should be above zero")
     return value

@@ -6,6 +6,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from uwchan.core.errors import InputError
+
 
 @dataclass(frozen=True)
 class Paths:
@@ -54,7 +56,7 @@ def keep_paths(arrivals: xr.Dataset, dynamic_range_db: float) -> Paths:
     # A path whose energy underflows is no path.
     row = np.flatnonzero((level >= strongest[link] * 10 ** (-dynamic_range_db / 20)) & (level**2 > 0))
     if not len(row):
-        raise ValueError("no sound reaches any receiver; move it out of the shadow or lower frequency_hz")
+        raise InputError("no sound reaches any receiver; move it out of the shadow or lower frequency_hz")
     link, delay = link[row], arrivals["path_delay"].values[row]
     travel_time = np.full(len(counts), np.nan)
     np.fmin.at(travel_time, link, delay)

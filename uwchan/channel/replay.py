@@ -13,6 +13,7 @@ from uwchan.channel.convolution import convolve_moving, convolve_still
 from uwchan.channel.layout import per_link, tap_rate
 from uwchan.channel.snapshots import snapshot_rate
 from uwchan.channel.storage import open_channel
+from uwchan.core.errors import InputError
 
 MAX_OUTPUT_SAMPLES = 500_000_000
 
@@ -40,7 +41,7 @@ def transmit(
     if not isinstance(channel, xr.Dataset):
         channel = open_channel(channel)
     if "cir" not in channel:
-        raise ValueError("channel: it has no complex `cir`; give the file's path, or use uwchan.open_channel")
+        raise InputError("channel: it has no complex `cir`; give the file's path, or use uwchan.open_channel")
     samples = _checked_signal(signal, fs)
     rate, carrier = tap_rate(channel), float(channel["frequency"].max())
     passband = fs is not None and carrier > 0 and not np.iscomplexobj(samples)
@@ -48,7 +49,7 @@ def transmit(
     fs = fs or rate
     _check_channel(channel, len(samples) / fs, start_s, true_delay)
     if passband and fs <= 2 * carrier:
-        raise ValueError(
+        raise InputError(
             f"fs: {fs:g} Hz cannot hold a passband signal at {carrier:g} Hz; "
             "raise it, or make the signal complex if it is baseband"
         )
@@ -56,7 +57,7 @@ def transmit(
     links = _links(channel, start_s, true_gain, true_delay, doppler)
     count = max((link.output_length(len(samples), fs) for link in links.values()), default=len(samples))
     if count * channel["gain_db"].size > MAX_OUTPUT_SAMPLES:
-        raise ValueError(
+        raise InputError(
             f"{channel['gain_db'].size:,} links × {count:,} samples is over the limit of "
             f"{MAX_OUTPUT_SAMPLES:,}; choose links with `channel.sel(...)`, or send a shorter signal"
         )
@@ -174,23 +175,23 @@ def _tracked_phases(channel: xr.Dataset, start_s: float) -> NDArray[np.float64] 
 def _checked_signal(signal: ArrayLike, fs: float | None) -> np.ndarray:
     samples = np.asarray(signal)
     if samples.ndim != 1 or not samples.size or not np.issubdtype(samples.dtype, np.number):
-        raise ValueError(f"signal: expected one row of numbers, not {samples.dtype} of shape {samples.shape}")
+        raise InputError(f"signal: expected one row of numbers, not {samples.dtype} of shape {samples.shape}")
     if not np.isfinite(samples).all():
-        raise ValueError("signal: it holds NaN or infinity; remove them")
+        raise InputError("signal: it holds NaN or infinity; remove them")
     if fs is not None and not 0 < fs < math.inf:
-        raise ValueError(f"fs: {fs} is no sample rate; give the signal's own, in Hz")
+        raise InputError(f"fs: {fs} is no sample rate; give the signal's own, in Hz")
     return samples
 
 
 def _check_channel(channel: xr.Dataset, duration: float, start_s: float, true_delay: bool) -> None:
     if true_delay and channel["travel_time"].isnull().all():
-        raise ValueError("true_delay: this channel has no travel time; leave it out")
+        raise InputError("true_delay: this channel has no travel time; leave it out")
     if not start_s >= 0:
-        raise ValueError(f"start_s: {start_s} is before the record; give 0 or more")
+        raise InputError(f"start_s: {start_s} is before the record; give 0 or more")
     if channel.sizes.get("time", 1) > 1:
         record = float(channel["time"][-1] - channel["time"][0])
         if start_s + duration > record + 1 / tap_rate(channel):
-            raise ValueError(
+            raise InputError(
                 f"signal: it ends at {start_s + duration:g} s, and the channel's record at {record:g} s; "
                 "send less, lower start_s, or lengthen motion.duration_s"
             )

@@ -10,11 +10,12 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from uwchan.channel.layout import per_link, tap_rate
-from uwchan.channel.matfile import write_v5, write_v73
 from uwchan.channel.measured import WATERMARK_SOUND_SPEED
 from uwchan.channel.snapshots import interpolate, snapshot_rate
 from uwchan.channel.window import check_size
-from uwchan.files import atomic
+from uwchan.core.errors import InputError
+from uwchan.core.files import atomic
+from uwchan.readers.matfile import write_v5, write_v73
 
 # Both tools play a signal only as long as the record, so a still channel is written as one this long.
 STILL_RECORD_S = 60
@@ -26,7 +27,7 @@ def write_uwa_channels(channel: xr.Dataset, output: Path) -> list[Path]:
     """One file, with every link as a receiver."""
     carriers = np.unique(channel["frequency"])
     if len(carriers) > 1:
-        raise ValueError("a uwa-channels file has one carrier, and these members differ; export to mat")
+        raise InputError("a uwa-channels file has one carrier, and these members differ; export to mat")
     rate = tap_rate(channel)
     taps, per_second = _record(channel)
     samples = int(np.ceil(round(taps.shape[1] * rate / per_second, 6)))
@@ -62,7 +63,7 @@ def _tracking(channel: xr.Dataset, carrier: float, samples: int) -> dict[str, An
 def write_watermark(channel: xr.Dataset, output: Path) -> list[Path]:
     """A file for each link that sound reaches, numbered from 001 if there are several."""
     if "tracked_drift" in channel:
-        raise ValueError("Watermark has no place for this channel's tracked delay; export to uwa-channels")
+        raise InputError("Watermark has no place for this channel's tracked delay; export to uwa-channels")
     # Watermark steps one snapshot for each block of taps, whatever fs_t says.
     rate, length = tap_rate(channel), channel.sizes["tap"]
     taps, per_second = _record(channel)
@@ -95,7 +96,7 @@ def _file_of_each_link(output: Path, heard: NDArray[np.bool_]) -> dict[int, Path
         return {0: output}
     files = [output.with_stem(f"{output.stem}_{link + 1:03}") for link in range(len(heard))]
     if taken := next(filter(Path.exists, files), None):
-        raise ValueError(f"{taken} exists, and each link needs such a file; remove it, or give another name")
+        raise InputError(f"{taken} exists, and each link needs such a file; remove it, or give another name")
     return {link: file for link, file in enumerate(files) if heard[link]}
 
 
@@ -107,7 +108,7 @@ def _block_snapshots(taps: NDArray[np.complex128], count: int, step: float) -> N
     halfway = interpolate(taps, (np.arange(count - 1) + 0.5) * step)
     error = np.linalg.norm((snapshots[1:] + snapshots[:-1]) / 2 - halfway) / np.linalg.norm(halfway)
     if step > 1 + 1e-6 and error > 10 ** (MAX_WATERMARK_ERROR_DB / 20):
-        raise ValueError(
+        raise InputError(
             f"Watermark takes one snapshot for each {taps.shape[1]} samples, too few for this channel: its "
             f"error would be {20 * np.log10(error):.0f} dB. Export to uwa-channels, or use fewer taps"
         )
@@ -117,7 +118,7 @@ def _block_snapshots(taps: NDArray[np.complex128], count: int, step: float) -> N
 def _record(channel: xr.Dataset) -> tuple[NDArray[np.complex128], float]:
     """The taps (link, snapshot, tap), and the snapshots per second."""
     if not channel["frequency"].all():
-        raise ValueError("a replay file needs a carrier, and this channel has none; export to mat")
+        raise InputError("a replay file needs a carrier, and this channel has none; export to mat")
     taps = channel["cir"].values.reshape(channel["gain_db"].size, -1, channel.sizes["tap"])
     if taps.shape[1] > 1:
         return taps, snapshot_rate(channel["time"].values)

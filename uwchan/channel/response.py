@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from uwchan.channel.paths import Paths
 from uwchan.channel.pulses import add_pulses, pulse_span
+from uwchan.core.errors import InputError
 
 BLOCK_VALUES = 2**19
 MAX_SPAN = 2_000_000
@@ -28,7 +29,7 @@ class Response:
 
     def __post_init__(self) -> None:
         if self.span.stop - self.span.start > MAX_SPAN:
-            raise ValueError(
+            raise InputError(
                 f"taps: the paths spread over {self.span.stop:,} taps, over the limit of {MAX_SPAN:,}; "
                 "lower taps.bandwidth_hz or taps.dynamic_range_db"
             )
@@ -43,7 +44,7 @@ def row_blocks(rows: int, width: int) -> Iterator[slice]:
 def fitted_response(paths: Paths, count: int) -> Response:
     """Each path on its nearest tap, with the longest link's last path on the last tap."""
     if paths.delay.max() == 0:
-        raise ValueError("taps: `spacing: fit` needs paths at two different delays; give taps.bandwidth_hz")
+        raise InputError("taps: `spacing: fit` needs paths at two different delays; give taps.bandwidth_hz")
     rate = (count - 1) / paths.delay.max()
     tap = np.rint(paths.delay * rate).astype(int)
 

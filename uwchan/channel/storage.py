@@ -11,7 +11,8 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.layout import FORMAT_VERSION, VARIABLES
-from uwchan.files import atomic
+from uwchan.core.errors import InputError
+from uwchan.core.files import atomic
 
 __all__ = ["FORMAT_VERSION", "open_channel", "write_channel"]
 
@@ -84,7 +85,7 @@ def _rename_units(channel: xr.Dataset, old: str, new: str) -> None:
 def opened(path: Path) -> Iterator[xr.Dataset]:
     """A channel file whose format has been checked, and whose values are read on demand."""
     if not path.is_file():
-        raise ValueError(f"{path}: there is no such file; `snakemake channels` writes results/channels/")
+        raise InputError(f"{path}: there is no such file; `snakemake channels` writes results/channels/")
     try:
         with netCDF4.Dataset(path) as file:
             _check_format(path, file)
@@ -93,7 +94,7 @@ def opened(path: Path) -> Iterator[xr.Dataset]:
         ) as stored:
             yield stored
     except (OSError, RuntimeError):
-        raise ValueError(
+        raise InputError(
             f"{path}: this is not a NetCDF file, or it is damaged; give a channel's .nc"
         ) from None
 
@@ -101,11 +102,11 @@ def opened(path: Path) -> Iterator[xr.Dataset]:
 def _check_format(path: Path, file: netCDF4.Dataset) -> None:
     version = getattr(file, "format_version", None)
     if version is not None and str(version).split(".")[0] != str(FORMAT_VERSION):
-        raise ValueError(
+        raise InputError(
             f"{path}: the file has format version {version}, and this uwchan reads version "
             f"{FORMAT_VERSION}; upgrade to a newer uwchan"
         )
     missing = [name for name in (*PARTS, "delay", "tap_rate", "gain_db") if name not in file.variables]
     if missing or version is None:
         lacking = missing[0] if missing else "format_version"
-        raise ValueError(f"{path}: not a channel file, as it has no {lacking}; use one of results/channels/")
+        raise InputError(f"{path}: not a channel file, as it has no {lacking}; use one of results/channels/")

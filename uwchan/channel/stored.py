@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uwchan.inputs import about
+from uwchan.core.errors import InputError, about
 from uwchan.ocean.scenario import Beams, Motion, Scenario, Taps
-from uwchan.propagation.table import select_links
+from uwchan.propagation.links import select_links
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -15,7 +15,7 @@ CREDITS = ("title", "creator_name", "institution", "license", "scenario", "tool_
 
 
 def check_stored(scenario: Scenario) -> None:
-    """Raise a ValueError if the file, or what the scenario asks of it, is wrong. Reads no taps."""
+    """Raise an InputError if the file, or what the scenario asks of it, is wrong. Reads no taps."""
     from uwchan.channel.measured import check_measured
     from uwchan.channel.storage import opened
 
@@ -29,7 +29,7 @@ def check_stored(scenario: Scenario) -> None:
             if "path" not in stored.dims:
                 _check_without_paths(scenario, float(stored["tap_rate"]))
             elif stored["path_count"].sum() != stored.sizes["path"]:
-                raise ValueError(
+                raise InputError(
                     f"{origin.name} holds the arrivals of more links than it has, as if saved after `sel`; "
                     "name the whole file, and choose its links with `source` and `receiver`"
                 )
@@ -52,7 +52,7 @@ def stored_channel(scenario: Scenario) -> "xr.Dataset":
             channel.attrs.setdefault("origin", as_json(credits))
         channel = select_links(channel, scenario.source, scenario.receiver)
         if channel["gain_db"].isnull().all():
-            raise ValueError(f"no sound reaches the chosen links of {origin.name}; choose others")
+            raise InputError(f"no sound reaches the chosen links of {origin.name}; choose others")
         return _cut_again(scenario, channel) if _cuts_again(scenario) else channel
 
 
@@ -86,7 +86,7 @@ def _settings(scenario: Scenario, stored: "xr.Dataset") -> tuple[Taps, Motion | 
         motion = Motion(**json.loads(stored.attrs["motion"]))
     if motion and taps.spacing:
         fix = "taps: {bandwidth_hz: 4000}" if scenario.motion else "motion: null"
-        raise ValueError(f"a moving channel needs taps.bandwidth_hz, not `spacing: fit`; add `{fix}`")
+        raise InputError(f"a moving channel needs taps.bandwidth_hz, not `spacing: fit`; add `{fix}`")
     return taps, motion
 
 
@@ -98,18 +98,18 @@ def _refuse_tracing_keys(scenario: Scenario) -> None:
         "source.pattern_db": source and source.pattern,
     }
     if key := next(filter(given.get, given), None):
-        raise ValueError(f"{key}: nothing is traced for {_origin(scenario).name}; remove the key")
+        raise InputError(f"{key}: nothing is traced for {_origin(scenario).name}; remove the key")
 
 
 def _check_without_paths(scenario: Scenario, tap_rate: float) -> None:
     name = _origin(scenario).name
     for key in ("motion", "source", "receiver"):
         if getattr(scenario, key):
-            raise ValueError(
+            raise InputError(
                 f"{key}: {name} is a measured channel, with no paths or positions; remove the key"
             )
     if scenario.taps and abs((scenario.taps.bandwidth_hz or 0) / tap_rate - 1) > 1e-6:
-        raise ValueError(
+        raise InputError(
             f"taps: {name} is a measured channel, whose taps can only be made fewer; "
             f"give `bandwidth_hz: {tap_rate:.9g}`, its own rate, or remove taps"
         )

@@ -7,7 +7,7 @@ from uwchan.channel.layout import as_json, variable, with_taps
 from uwchan.channel.paths import Paths, keep_paths
 from uwchan.channel.response import Response, band_limited_response, fitted_response
 from uwchan.channel.window import check_size, choose_window, cut, shortest_window
-from uwchan.inputs import about
+from uwchan.core.errors import InputError, about
 from uwchan.ocean.checks import check_bandwidth
 from uwchan.ocean.scenario import Motion, Taps
 
@@ -33,7 +33,7 @@ def _cut_moving(arrivals: xr.Dataset, paths: Paths, taps: Taps, motion: Motion) 
     from uwchan.channel.moving import MovingPaths
 
     if not taps.bandwidth_hz:
-        raise ValueError("motion needs taps.bandwidth_hz; give it, as in `taps: {bandwidth_hz: 4000}`")
+        raise InputError("motion needs taps.bandwidth_hz; give it, as in `taps: {bandwidth_hz: 4000}`")
     moving = MovingPaths(arrivals, paths, motion, taps.bandwidth_hz)
     if taps.count == "auto":
         # The still channel's length tells, before the long work, whether the moving one can fit.

@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.layout import per_link
+from uwchan.core.errors import InputError
 from uwchan.ocean.motion import Motion
 
 MAX_TRAVEL_PER_DISTANCE = 0.05
@@ -27,7 +28,7 @@ def check_travel(arrivals: xr.Dataset, motion: Motion) -> None:
     speed = sum(np.hypot(*velocity) for velocity in ends.values())
     allowed = MAX_TRAVEL_PER_DISTANCE * np.hypot(ranges, receiver_depths - source_depths)[heard].min()
     if speed * motion.duration_s > allowed * (1 + 1e-9):
-        raise ValueError(
+        raise InputError(
             f"motion: the ends travel {speed * motion.duration_s:.4g} m, and one set of paths holds only for "
             f"{MAX_TRAVEL_PER_DISTANCE:.0%} of their distance ({allowed:.4g} m); "
             f"shorten motion.duration_s to {_rounded_down(allowed / speed):g}, or slow down"
@@ -39,12 +40,12 @@ def check_travel(arrivals: xr.Dataset, motion: Motion) -> None:
         key = f"{end}_vertical_velocity_m_s" if downward else f"{end}_velocity_m_s"
         fix = f"shorten motion.duration_s or change motion.{key}"
         if downward and last_depths.min() <= 0:
-            raise ValueError(f"motion: the {end} leaves the water; {fix}")
+            raise InputError(f"motion: the {end} leaves the water; {fix}")
         seabed = _seabed_depth(arrivals, start + forward * motion.duration_s)
         if (forward or downward) and (last_depths > seabed)[heard].any():
-            raise ValueError(f"motion: the {end} runs into the seabed; {fix}")
+            raise InputError(f"motion: the {end} runs into the seabed; {fix}")
         if (change := _sound_speed_change(arrivals, depths, last_depths)) > MAX_SPEED_CHANGE_M_S:
-            raise ValueError(
+            raise InputError(
                 f"motion: sound speed at the {end} changes by {change:.3g} m/s as it moves, and one set of "
                 f"paths holds only for {MAX_SPEED_CHANGE_M_S:g} m/s; {fix}"
             )
@@ -80,14 +81,14 @@ def check_waves(arrivals: xr.Dataset, motion: Motion, jitter: float, bandwidth: 
     for end in ("source", "receiver"):
         depth = float(arrivals[f"{end}_depth"].min())
         if 2 * rms_height > depth:
-            raise ValueError(
+            raise InputError(
                 f"motion: waves of {rms_height:.3g} m RMS would uncover the {end} at {depth:g} m; "
                 f"put it at least {2 * rms_height:.3g} m down, or lower motion.{key}"
             )
     if (excess := jitter * bandwidth / MAX_JITTER_TAPS) > 1:
         # Waves grow as the square of the wind.
         allowed = getattr(motion, key) / (np.sqrt(excess) if motion.wind_speed_m_s else excess)
-        raise ValueError(
+        raise InputError(
             f"motion: waves of {rms_height:.3g} m RMS scatter the paths over {jitter * bandwidth:.3g} taps, "
             f"and the model holds up to {MAX_JITTER_TAPS:g}; lower motion.{key} to "
             f"{_rounded_down(allowed):g}, or taps.bandwidth_hz to {_rounded_down(bandwidth / excess):g}"
@@ -96,12 +97,12 @@ def check_waves(arrivals: xr.Dataset, motion: Motion, jitter: float, bandwidth: 
 
 def check_work(snapshot_rate: float, bandwidth: float, snapshots: int, paths: int) -> None:
     if snapshot_rate > bandwidth:
-        raise ValueError(
+        raise InputError(
             f"motion: the Doppler spread needs {snapshot_rate:.4g} snapshots a second, so the channel "
             "changes faster than its taps are sampled; raise taps.bandwidth_hz, or calm the motion"
         )
     if snapshots * paths > MAX_PATH_SNAPSHOTS:
-        raise ValueError(
+        raise InputError(
             f"motion: {paths:,} paths × {snapshots:,} snapshots is over the limit of {MAX_PATH_SNAPSHOTS:,}; "
             "shorten motion.duration_s, ask for fewer links, or lower taps.dynamic_range_db"
         )

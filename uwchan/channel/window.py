@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uwchan.channel.response import Response
-from uwchan.ocean.limits import MAX_TAPS
+from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_TAPS
 from uwchan.ocean.scenario import Taps
 
 ENERGY_SHARE = 0.99
@@ -18,7 +19,7 @@ def check_size(links: int, snapshots: int, taps: int) -> None:
     if links * snapshots * taps > MAX_VALUES:
         sizes = {"links": links, "snapshots": snapshots, "taps": taps}
         product = " × ".join(f"{size:,} {name}" for name, size in sizes.items() if size > 1)
-        raise ValueError(
+        raise InputError(
             f"{product} is over the limit of {MAX_VALUES:,} values in a channel; ask for fewer "
             f"links or taps{', or a shorter motion.duration_s' if snapshots > 1 else ''}"
         )
@@ -29,7 +30,7 @@ def choose_window(response: Response, taps: Taps) -> range:
     if taps.count == "auto":
         window = shortest_window(response)
         if len(window) > MAX_TAPS:
-            raise ValueError(
+            raise InputError(
                 f"taps: {ENERGY_SHARE:.0%} of the energy needs {len(window):,} taps, over the limit of "
                 f"{MAX_TAPS:,}; lower taps.bandwidth_hz, or give taps.count with `truncate: true`"
             )
@@ -37,7 +38,7 @@ def choose_window(response: Response, taps: Taps) -> range:
     check_size(response.link_count, response.snapshot_count, taps.count)
     window, least_share = _strongest_window(response, taps.count)
     if least_share < ENERGY_SHARE and not taps.truncate:
-        raise ValueError(
+        raise InputError(
             f"taps.count: {taps.count} taps hold only {np.floor(least_share * 1000) / 10:g}% of the energy, "
             f"and {ENERGY_SHARE:.0%} needs {len(shortest_window(response))}; "
             "give that count, `count: auto` or `truncate: true`"

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from uwchan.inputs import Model, suggest
+from uwchan.core.errors import InputError, suggest
+from uwchan.core.inputs import Model
 
 EVERY_SCENARIO = "all"
 MAX_TAPS = 2048
@@ -18,9 +19,9 @@ def _tap(typed: Any) -> tuple[float, float]:
     try:
         tap = complex(str(typed).replace(" ", "").replace("i", "j"))
     except ValueError:
-        raise ValueError(f"{typed!r:.40} is not a tap; write a number such as 0.5 or 0.5-0.2j") from None
+        raise InputError(f"{typed!r:.40} is not a tap; write a number such as 0.5 or 0.5-0.2j") from None
     if not cmath.isfinite(tap) or abs(tap) > 1e30:
-        raise ValueError(f"{typed!r} is out of range; keep taps below 1e30")
+        raise InputError(f"{typed!r} is out of range; keep taps below 1e30")
     return tap.real, tap.imag
 
 
@@ -34,7 +35,7 @@ class GivenTaps(Model):
     @model_validator(mode="after")
     def _not_silent(self) -> Self:
         if max(abs(complex(*tap)) for tap in self.taps) < 1e-30:
-            raise ValueError("every tap is zero, so NMSD has no meaning; make one non-zero")
+            raise InputError("every tap is zero, so NMSD has no meaning; make one non-zero")
         return self
 
 
@@ -58,16 +59,16 @@ _KINDS: dict[str, type[GivenTaps | RandomTaps]] = {"taps": GivenTaps, "random": 
 
 def _stage(typed: Any, info: ValidationInfo) -> Stage:
     if isinstance(typed, list):
-        raise ValueError(
+        raise InputError(
             "a list goes under `sweep: {channel: [...]}`, or in `{taps: [...]}` if it holds taps"
         )
     if typed in (None, {}):
-        raise ValueError("is empty; give a scenario's name, `taps` or `random`")
+        raise InputError("is empty; give a scenario's name, `taps` or `random`")
     if not isinstance(typed, Mapping):
         return str(typed).strip()
     kind = str(next(iter(typed))).strip().lower()
     if kind not in _KINDS:
-        raise ValueError(f"unknown key {kind!r}; {suggest(kind, _KINDS)}")
+        raise InputError(f"unknown key {kind!r}; {suggest(kind, _KINDS)}")
     return _KINDS[kind].model_validate(typed, context=info.context)
 
 
@@ -75,7 +76,7 @@ def _by_first_sample(typed: Any, info: ValidationInfo) -> dict[int, Any]:
     if not isinstance(typed, Mapping) or not any(str(key).isdecimal() for key in typed):
         return {1: _stage(typed, info)}
     if not all(str(key).isdecimal() for key in typed) or min(map(int, typed)) != 1:
-        raise ValueError(
+        raise InputError(
             "key each stage by its first sample, from 1, as in {1: scenario-2, 2501: scenario-1}"
         )
     return {int(first): _stage(typed[first], info) for first in sorted(typed, key=int)}

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator, SeedSequence, default_rng
 
+from uwchan.core.errors import InputError
 from uwchan.experiment.channels import GivenTaps, RandomShape, Stage
 from uwchan.experiment.links import Links
 from uwchan.experiment.setting import Setting
@@ -98,7 +99,7 @@ class Draws:
         for span, stage in self._stages(samples):
             if isinstance(stage, str) and span.stop - span.start > (longest := self.links[stage].longest):
                 if self.setting.samples or span.stop < samples:
-                    raise ValueError(
+                    raise InputError(
                         f"samples: {stage} lasts {longest} samples; use fewer, or raise its motion.duration_s"
                     )
                 samples = span.start + int(longest)

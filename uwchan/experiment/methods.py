@@ -10,11 +10,12 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 import estimators
+from uwchan.core.errors import InputError, suggest
+from uwchan.core.inputs import Model, NamedFile
 from uwchan.experiment.channels import MAX_TAPS
 from uwchan.experiment.own import check_own
 from uwchan.experiment.own_code import load
 from uwchan.experiment.setting import Setting
-from uwchan.inputs import Model, NamedFile, suggest
 
 ORACLE = "oracle"
 ORACLE_LABEL = "Oracle (a bound in Gaussian noise only)"
@@ -57,13 +58,13 @@ class Method:
     def resolved_parameters(self, length: int) -> dict[str, Any]:
         """The parameters, checked, with the defaults of a built-in estimator filled in."""
         if "length" in self.parameters:
-            raise ValueError("the length is always the channel's; remove `length`")
+            raise InputError("the length is always the channel's; remove `length`")
         if self.file:
             check_own(self.file, self.name, length, self.parameters)
         elif self.name != ORACLE:
             return estimators.parameters(self.name, length, **self.parameters)
         elif self.parameters:
-            raise ValueError(f"the oracle has no parameters; remove {', '.join(self.parameters)}")
+            raise InputError(f"the oracle has no parameters; remove {', '.join(self.parameters)}")
         return self.parameters
 
     def planned_taps(self, setting: Setting) -> int:
@@ -73,9 +74,9 @@ class Method:
 
     def check(self, length: int) -> None:
         if both := self.parameters.keys() & self.grid.keys():
-            raise ValueError(f"{min(both)} is both set and tuned; keep one")
+            raise InputError(f"{min(both)} is both set and tuned; keep one")
         if (size := math.prod(map(len, self.grid.values()))) > MAX_GRID:
-            raise ValueError(f"its grid has {size:,} points; keep it to {MAX_GRID:,}")
+            raise InputError(f"its grid has {size:,} points; keep it to {MAX_GRID:,}")
         for candidate in self.candidates():
             candidate.resolved_parameters(length)
 
@@ -98,9 +99,9 @@ class Entry(Model):
             return Method(name.strip(), _beside(folder, file.strip()), parameters, self.tune)
         known = {known.casefold(): known for known in [*estimators.names(), ORACLE]}
         if name.endswith(".py"):
-            raise ValueError(f"name the class too, as in {name}:MyFilter")
+            raise InputError(f"name the class too, as in {name}:MyFilter")
         if name.casefold() not in known:
-            raise ValueError(f"unknown estimator {name!r}; {suggest(name, known.values())}")
+            raise InputError(f"unknown estimator {name!r}; {suggest(name, known.values())}")
         return Method(known[name.casefold()], None, _lower(parameters), _lower(self.tune))
 
     def label_for(self, method: Method) -> str:
@@ -115,7 +116,7 @@ def _beside(folder: Path, file: str) -> Path:
     try:
         return TypeAdapter(NamedFile).validate_python(file, context={"folder": folder})
     except ValidationError as error:
-        raise ValueError(error.errors()[0]["ctx"]["error"]) from None
+        raise InputError(error.errors()[0]["ctx"]["error"]) from None
 
 
 def _named(typed: Any) -> Any:

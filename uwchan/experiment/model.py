@@ -9,11 +9,12 @@ from typing import Any, Literal
 
 from pydantic import Field, PrivateAttr
 
+from uwchan.core.errors import InputError, about, suggest
+from uwchan.core.inputs import read_yaml, validate
 from uwchan.experiment.channels import EVERY_SCENARIO
 from uwchan.experiment.methods import Method, NamedEntry
 from uwchan.experiment.setting import Setting
 from uwchan.experiment.sweep import Value, axis, with_value
-from uwchan.inputs import about, read_yaml, suggest, validate
 
 MAX_POINTS = 2000
 MAX_ESTIMATORS = 50
@@ -99,13 +100,13 @@ def _axes(experiment: Experiment, scenarios: Sequence[str]) -> dict[str, list[Va
     if list(map(str.lower, experiment.scenarios)) == [EVERY_SCENARIO] * len(experiment.channel):
         swept = swept if sweeps_channel else {"channel": EVERY_SCENARIO} | swept
     if len({key.lower() for key in swept}) < len(swept):
-        raise ValueError(f"{experiment.source}: sweep: a key is given twice; keep one")
+        raise InputError(f"{experiment.source}: sweep: a key is given twice; keep one")
     axes = {}
     for key, values in swept.items():
         with about(experiment.source, f"sweep.{key}"):
             axes[key] = axis(key, values, scenarios)
     if (size := math.prod(map(len, axes.values()))) > MAX_POINTS:
-        raise ValueError(f"{experiment.source}: sweep: it has {size:,} points; keep it to {MAX_POINTS:,}")
+        raise InputError(f"{experiment.source}: sweep: it has {size:,} points; keep it to {MAX_POINTS:,}")
     return axes
 
 
@@ -116,7 +117,7 @@ def _methods(experiment: Experiment) -> dict[str, Method]:
             method = entry.method(experiment.source.parent)
             label = entry.label_for(method)
             if label.casefold() in map(str.casefold, methods):
-                raise ValueError(f"two estimators are called {label!r}; give each its own `label`")
+                raise InputError(f"two estimators are called {label!r}; give each its own `label`")
             methods[label] = method
     return methods
 
@@ -129,7 +130,7 @@ def _owner(key: str, methods: Mapping[str, Method]) -> str | None:
             return known
     if first.lower() in Setting.model_fields:
         return None
-    raise ValueError(
+    raise InputError(
         "a swept key is a setting's, or `label.parameter` for an estimator's; "
         + suggest(label or key, [*methods, *Setting.model_fields])
     )
@@ -179,14 +180,14 @@ def _check_levels(experiment: Experiment) -> None:
     """Refuse a sweep that would not set the noise's level as it seems to."""
     settings = [point.setting for point in experiment.points]
     if len({each.scaled_snr_db for each in settings if each.snr_db is None}) > 1:
-        raise ValueError(
+        raise InputError(
             f"{experiment.source}: sweep: some noises state their own level and the rest would get an SNR; "
             "add `snr_db: 20` to scale them all, or `snr_db: absolute` to scale none"
         )
     for key, values in experiment.axes.items():
         undone = [key.lower() == SCALED_AWAY.get(getattr(each.noise, "model", "")) for each in settings]
         if len(values) > 1 and all(undone) and all(each.scaled_snr_db is not None for each in settings):
-            raise ValueError(
+            raise InputError(
                 f"{experiment.source}: sweep.{key}: `snr_db` sets the noise's level, so every value "
                 "would give the same result; sweep `snr_db`, or set it to `absolute`"
             )
@@ -196,7 +197,7 @@ def _check_size(experiment: Experiment) -> None:
     settings = [point.setting for point in experiment.points]
     longest = max(max(each.samples_for(each.planned_taps), each.trials or 0) for each in settings)
     if (size := len(settings) * len(experiment.estimators) * longest) > MAX_RESULT_VALUES:
-        raise ValueError(
+        raise InputError(
             f"{experiment.source}: points × estimators × samples (or trials) is {size:,}, over the limit of "
             f"{MAX_RESULT_VALUES:,}; lower `samples`, or split the sweep between experiments"
         )

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from uwchan.core.errors import InputError
+from uwchan.core.inputs import Model
 from uwchan.experiment.recording import Recording
 from uwchan.experiment.signals import by_parts, gaussian, one_of
-from uwchan.inputs import Model
 
 LEVEL_KEYS = frozenset({"scale", "variance", "impulse_variance"})
 Level = Annotated[float, Field(ge=1e-30, le=1e30)]
@@ -121,7 +122,7 @@ class RecordedNoise(Recording):
         start = rng.integers(recorded.size - samples + 1)
         noise = recorded[start : start + samples]
         if (noise == noise[0]).all():
-            raise ValueError(f"{self.file}: it is silent for a whole trial; cut the silence out")
+            raise InputError(f"{self.file}: it is silent for a whole trial; cut the silence out")
         return noise
 
 

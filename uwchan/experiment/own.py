@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from uwchan.core.errors import InputError, suggest
 from uwchan.experiment.own_code import blamed_on, load
 from uwchan.experiment.signals import energy
 from uwchan.experiment.tally import CEILING
-from uwchan.inputs import suggest
 
 BLOCK_SAMPLES = 256
 
@@ -21,7 +21,7 @@ BLOCK_SAMPLES = 256
 def own_class(file: Path, name: str) -> Any:
     classes = {key: value for key, value in vars(load(file).module).items() if inspect.isclass(value)}
     if name not in classes:
-        raise ValueError(f"{file} has no class {name!r}; {suggest(name, classes) if classes else 'add it'}")
+        raise InputError(f"{file} has no class {name!r}; {suggest(name, classes) if classes else 'add it'}")
     return classes[name]
 
 
@@ -29,11 +29,11 @@ def check_own(file: Path, name: str, length: int, parameters: Mapping[str, Any])
     """Refuse a class that has no `update`, or does not take these parameters."""
     found = own_class(file, name)
     if not callable(getattr(found, "update", None)):
-        raise ValueError(f"{file}: {name} has no method update(x, d); add it")
+        raise InputError(f"{file}: {name} has no method update(x, d); add it")
     try:
         inspect.signature(found).bind(length, **parameters)
     except TypeError as error:
-        raise ValueError(
+        raise InputError(
             f"{file}: {name}{inspect.signature(found)} must take the length, then its parameters: {error}"
         ) from None
 
@@ -96,7 +96,7 @@ class OwnTracker:
     def _refuse_conjugate(self, taps: np.ndarray, truth: np.ndarray) -> None:
         """Papers write d = wᴴx. Their w, given as `cir`, would look like an estimator that fails."""
         if 20 * energy(taps.conj() - truth) < min(energy(truth), energy(taps - truth)):
-            raise ValueError(
+            raise InputError(
                 f"{self._file}: {self._name}.cir came out as the conjugate of the channel; "
                 "if your filter has d = wᴴx, make `cir` w.conj()"
             )

@@ -10,7 +10,8 @@ from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
 
-from uwchan.files import fingerprint
+from uwchan.core.errors import InputError
+from uwchan.core.fingerprints import fingerprint
 
 LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages"})
 OUR_PACKAGES = ("uwchan", "estimators")
@@ -50,14 +51,14 @@ def blamed_on(file: Path) -> Iterator[None]:
     try:
         yield
     except SyntaxError as error:
-        raise ValueError(f"{error.filename or file}, line {error.lineno}: {error.msg}") from None
+        raise InputError(f"{error.filename or file}, line {error.lineno}: {error.msg}") from None
     except (Exception, SystemExit) as error:
         frames = [
             frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".py")
         ]
         theirs = [frame for frame in frames if Path(frame.filename).resolve().parent == file.resolve().parent]
         place = f"{theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else file
-        raise ValueError(f"{place}: {type(error).__name__}: {error}") from None
+        raise InputError(f"{place}: {type(error).__name__}: {error}") from None
 
 
 def _run(file: Path) -> Code:

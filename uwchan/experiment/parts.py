@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from uwchan.core.errors import InputError
+from uwchan.core.files import atomic
 from uwchan.experiment.tally import Outcome, Tally
-from uwchan.files import atomic
 
 
 def write_part(path: Path, key: str, tallies: list[Tally]) -> None:
@@ -22,7 +23,7 @@ def read_part(path: Path, key: str) -> list[Tally]:
     with np.load(path) as arrays:
         header = json.loads(arrays["header"].tobytes())
         if header["key"] != key:
-            raise ValueError(f"{path}: the experiment has changed since this batch ran; run it again")
+            raise InputError(f"{path}: the experiment has changed since this batch ran; run it again")
         return [
             Tally(Outcome(**outcome), arrays[str(index)], converged)
             for index, (outcome, converged) in enumerate(header["tallies"])

@@ -9,10 +9,11 @@ from functools import cached_property
 from pathlib import Path
 
 import estimators
+from uwchan.core.errors import InputError
+from uwchan.core.fingerprints import fingerprint
 from uwchan.experiment.methods import Method
 from uwchan.experiment.model import Experiment, Point
 from uwchan.experiment.setting import Setting
-from uwchan.files import fingerprint
 
 BATCH_SECONDS = 20.0
 MAX_BATCHES = 2000
@@ -79,7 +80,7 @@ def plan(experiment: Experiment) -> list[Batch]:
     kinds: dict[object, list[Task]] = defaultdict(list)
     tasks = list(_tasks(experiment))
     if (seconds := sum(task.seconds for task in tasks)) > MAX_BATCHES * BATCH_SECONDS:
-        raise ValueError(
+        raise InputError(
             f"{experiment.source}: this would take about {seconds / 3600:,.0f} hours of one core, over "
             f"the limit of {MAX_BATCHES * BATCH_SECONDS / 3600:.0f}; lower `trials`, or split the sweep"
         )

@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from uwchan.inputs import Model, read_yaml, validate
+from uwchan.core.errors import InputError
+from uwchan.core.inputs import Model, read_yaml, validate
 
 
 class Measure(Model):
@@ -42,7 +43,7 @@ class Claim(Measure):
     @model_validator(mode="after")
     def _has_one_check(self) -> Self:
         if sum(check is not None for check in (self.lowest, self.falling, self.above)) != 1:
-            raise ValueError("give exactly one of lowest, falling and above")
+            raise InputError("give exactly one of lowest, falling and above")
         return self
 
 
@@ -58,7 +59,7 @@ class Paper(Model):
     def _lists_its_experiments(self) -> Self:
         for measure in [*self.tables, *self.claims]:
             if measure.experiment not in self.experiments:
-                raise ValueError(f"add {measure.experiment!r} to `experiments`")
+                raise InputError(f"add {measure.experiment!r} to `experiments`")
         return self
 
 

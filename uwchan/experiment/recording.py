@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from uwchan.inputs import Model, NamedFile
+from uwchan.core.errors import InputError
+from uwchan.core.inputs import Model, NamedFile
 
 MAX_FRAMES = 2**23
 MAX_RATE_HZ = 1_000_000
@@ -26,20 +27,20 @@ class Recording(Model):
     def _fits_the_file(self) -> Self:
         header = _header(self.file)
         if self.track > header.channels:
-            raise ValueError(f"{self.file.name} has {header.channels} track(s); lower `track`")
+            raise InputError(f"{self.file.name} has {header.channels} track(s); lower `track`")
         if self.start_s * header.samplerate >= header.frames:
-            raise ValueError(f"{self.file.name} ends at {header.duration:g} s; lower `start_s`")
+            raise InputError(f"{self.file.name} ends at {header.duration:g} s; lower `start_s`")
         return self
 
     def check(self, is_complex: bool) -> None:
         """Refuse a band that the file does not hold."""
         if not is_complex and self.carrier_hz is not None:
-            raise ValueError("carrier_hz makes a complex signal; add `signals: complex`, or remove it")
+            raise InputError("carrier_hz makes a complex signal; add `signals: complex`, or remove it")
         file_rate, rate = _header(self.file).samplerate, self._rate(is_complex)
         low = 0 if self.carrier_hz is None else self.carrier_hz - rate / 2
         high = low + rate if is_complex else rate / 2
         if low < 0 or high > file_rate / 2:
-            raise ValueError(
+            raise InputError(
                 f"{self.file.name} holds 0 to {file_rate / 2:g} Hz, not {low:g} to {high:g} Hz; lower rate_hz"
             )
 
@@ -64,7 +65,7 @@ def _header(file: Path) -> Any:
     try:
         return soundfile.info(file)
     except soundfile.LibsndfileError as error:
-        raise ValueError(f"cannot read {file.name}: {error.error_string} Save it as a WAV file") from None
+        raise InputError(f"cannot read {file.name}: {error.error_string} Save it as a WAV file") from None
 
 
 @lru_cache(maxsize=2)
@@ -77,7 +78,7 @@ def _waveform(recording: Recording, is_complex: bool, modified: int) -> np.ndarr
     samples = np.concatenate([block[:, recording.track - 1].copy() for block in blocks])
     samples = samples[: _header(recording.file).frames - start]
     if not np.isfinite(samples).all() or samples.min() == samples.max():
-        raise ValueError(
+        raise InputError(
             f"{recording.file}: track {recording.track} is silent or holds NaN; choose another `track`"
         )
     samples -= samples.mean()

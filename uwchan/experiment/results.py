@@ -11,13 +11,14 @@ import pandas as pd
 import xarray as xr
 
 from uwchan.channel.storage import opened
+from uwchan.core.files import atomic, write_csv
+from uwchan.core.fingerprints import tool_versions
 from uwchan.experiment.model import Experiment, load_experiment
 from uwchan.experiment.parts import read_part
 from uwchan.experiment.plan import draws_key, plan
 from uwchan.experiment.statistics import paired_p_value, summary
 from uwchan.experiment.tally import Tally
 from uwchan.experiment.trials import run_batch
-from uwchan.files import atomic, tool_versions, write_csv
 
 _CURVE, _TRIALS, _EACH = ("estimator", "sample"), ("estimator", "trial"), ("estimator",)
 # Each variable's dimensions after the swept keys, its value where nothing ran, its units and its long name.

@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from uwchan.core.errors import InputError, about, suggest
+from uwchan.core.inputs import Model
 from uwchan.experiment.channels import EVERY_SCENARIO, Channel, GivenTaps, RandomTaps
 from uwchan.experiment.noises import LEVEL_KEYS, Noise, Stable
 from uwchan.experiment.recording import Recording
 from uwchan.experiment.signals import Input, White
-from uwchan.inputs import Model, about, suggest
 
 MAX_TRIALS = 100_000
 MAX_SAMPLES = 10_000_000
@@ -95,22 +96,22 @@ class Setting(Model):
         """Refuse keys that are each valid but do not fit together."""
         for stage in self.channel.values():
             if isinstance(stage, str) and stage not in scenarios:
-                raise ValueError(f"channel: there is no scenario {stage!r}; {suggest(stage, scenarios)}")
+                raise InputError(f"channel: there is no scenario {stage!r}; {suggest(stage, scenarios)}")
             if isinstance(stage, RandomTaps) and (stage.random.nonzero or 0) > stage.random.length:
-                raise ValueError(f"channel.random.nonzero: lower it to the length, {stage.random.length}")
+                raise InputError(f"channel.random.nonzero: lower it to the length, {stage.random.length}")
         if self._has_complex_taps() and not self.is_complex:
-            raise ValueError("signals: this channel's taps are complex; remove `signals: real`")
+            raise InputError("signals: this channel's taps are complex; remove `signals: real`")
         samples = self.samples_for(self.planned_taps)
         for key, recording in self.recordings.items():
             with about(key):
                 recording.check(self.is_complex)
             if (length := recording.length(self.is_complex)) < max(samples, 2):
-                raise ValueError(
+                raise InputError(
                     f"{key}: {recording.file.name} gives only {length} samples; "
                     "lower `samples`, or use a longer recording"
                 )
         if max(self.channel) > min(samples, MAX_SAMPLES):
-            raise ValueError(
+            raise InputError(
                 f"channel: a stage starts at {max(self.channel)}, after the end; raise `samples`"
             )
 

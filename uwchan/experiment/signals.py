@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import BeforeValidator, Field, ValidationInfo
 
+from uwchan.core.errors import InputError, suggest
+from uwchan.core.inputs import Model
 from uwchan.experiment.recording import Recording
-from uwchan.inputs import Model, suggest
 
 LOUDNESS_SAMPLES = 256
 
@@ -48,12 +49,12 @@ def one_of(models: Any, recording: type[Recording]) -> BeforeValidator:
         if "file" in block:
             return recording.model_validate(block, context=info.context)
         if "model" not in block:
-            raise ValueError(f"add `file`, or `model` with one of: {', '.join(by_name)}")
+            raise InputError(f"add `file`, or `model` with one of: {', '.join(by_name)}")
         name = str(block["model"]).strip().lower().replace("colored", "coloured")
         if name.endswith(".wav"):
-            raise ValueError(f"write a recording as {{file: {block['model']}}}")
+            raise InputError(f"write a recording as {{file: {block['model']}}}")
         if name not in by_name:
-            raise ValueError(f"unknown model {block['model']!r}; {suggest(name, by_name)}")
+            raise InputError(f"unknown model {block['model']!r}; {suggest(name, by_name)}")
         return by_name[name].model_validate({**block, "model": name}, context=info.context)
 
     names: Any = Literal[tuple(by_name)]
@@ -98,7 +99,7 @@ class RecordedInput(Recording):
     def draw(self, rng: Generator, samples: int, is_complex: bool) -> np.ndarray:
         sent = self.waveform(is_complex)[:samples]
         if (sent == sent[0]).all():
-            raise ValueError(f"{self.file}: its first {samples} samples are silent; raise input.start_s")
+            raise InputError(f"{self.file}: its first {samples} samples are silent; raise input.start_s")
         width = min(LOUDNESS_SAMPLES, samples)
         loudest = energy(sent[: samples // width * width].reshape(-1, width)).max() / width
         return sent * (10 ** (self.gain_db / 20) / np.sqrt(loudest))

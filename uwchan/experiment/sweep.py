@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+from uwchan.core.errors import InputError
 from uwchan.experiment.channels import EVERY_SCENARIO
 
 MAX_LABEL = 48
@@ -27,17 +28,17 @@ class Value:
 def axis(key: str, typed: Any, scenarios: Sequence[str]) -> list[Value]:
     """The values of one swept key, from a list or from `{label: value}`."""
     if not DIMENSION_NAME.fullmatch(key):
-        raise ValueError("start the key with a letter and leave out `/`; change the estimator's label")
+        raise InputError("start the key with a letter and leave out `/`; change the estimator's label")
     if isinstance(typed, Mapping):
         values = _own_labels(typed)
     else:
         listed = typed if isinstance(typed, list) else [typed]
         values = _channels(listed, scenarios) if key.lower() == "channel" else _labelled(listed)
     if not values:
-        raise ValueError("has no values; list at least one")
+        raise InputError("has no values; list at least one")
     label, count = Counter(value.label for value in values).most_common(1)[0]
     if count > 1:
-        raise ValueError(f"{label!r} is listed {count} times; keep one")
+        raise InputError(f"{label!r} is listed {count} times; keep one")
     return values
 
 
@@ -45,9 +46,9 @@ def _own_labels(typed: Mapping[Any, Any]) -> list[Value]:
     """Refuses a mapping that was meant as a range, or as one channel, input or noise."""
     labels = [str(label).strip() for label in typed]
     if all(type(value) in (int, float) for value in typed.values()):
-        raise ValueError("write the numbers as a list, such as [5, 10, 15]")
+        raise InputError("write the numbers as a list, such as [5, 10, 15]")
     if "1" in labels or any(label.lower() in BLOCK_KEYS for label in labels):
-        raise ValueError("this reads as one value; put it in a list, as [{...}], or change its labels")
+        raise InputError("this reads as one value; put it in a list, as [{...}], or change its labels")
     return [Value(value, label) for label, value in zip(labels, typed.values(), strict=True)]
 
 
@@ -62,7 +63,7 @@ def _channels(listed: list[Any], scenarios: Sequence[str]) -> list[Value]:
         else:
             values.append(value)
     if listed and not values:
-        raise ValueError("there are no scenarios; add one to data/scenarios/")
+        raise InputError("there are no scenarios; add one to data/scenarios/")
     return values
 
 

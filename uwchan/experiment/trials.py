@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import estimators
+from uwchan.core.errors import InputError, about
 from uwchan.experiment.channels import MAX_TAPS
 from uwchan.experiment.draws import Draws, Stream, Stretch, Trial
 from uwchan.experiment.links import Links
@@ -19,7 +20,6 @@ from uwchan.experiment.own import OwnTracker
 from uwchan.experiment.parts import write_part
 from uwchan.experiment.plan import Batch, Task
 from uwchan.experiment.tally import Outcome, Tally
-from uwchan.inputs import about
 
 MAX_OPTIONAL_TAPS = 768
 # Filters that are alive at once hold about this many values, in their matrices and curves.
@@ -65,16 +65,16 @@ def _reason_to_leave_out(links: Mapping[str, Links]) -> str:
 def _check_links(task: Task, links: Mapping[str, Links]) -> None:
     for name, each in links.items():
         if not each.live.size:
-            raise ValueError(f"channel: no sound reaches any link of {name}; move its receiver")
+            raise InputError(f"channel: no sound reaches any link of {name}; move its receiver")
         if each.length > MAX_TAPS:
-            raise ValueError(
+            raise InputError(
                 f"channel: {name} has {each.length} taps, over the limit of {MAX_TAPS}; "
                 "lower its taps.bandwidth_hz, or set taps.count with `truncate: true`"
             )
         if each.moves and task.setting.drift:
-            raise ValueError(f"drift: {name} moves already; remove `drift`")
+            raise InputError(f"drift: {name} moves already; remove `drift`")
         if each.moves and any(method.full_name == ORACLE for method in task.methods):
-            raise ValueError(f"estimators: {name} moves, so no fixed taps matter; remove the oracle")
+            raise InputError(f"estimators: {name} moves, so no fixed taps matter; remove the oracle")
 
 
 def _tuned(method: Method, draws: Draws) -> tuple[Method, str]:

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from uwchan.inputs import about
+from uwchan.core.errors import InputError, about
+from uwchan.ocean.blocks import Receiver, Source
 from uwchan.ocean.medium import Medium, medium
-from uwchan.ocean.parts import Receiver, Source
 
 if TYPE_CHECKING:
     from uwchan.ocean.scenario import Scenario
@@ -16,7 +16,7 @@ MIN_DEPTH_IN_WAVELENGTHS = 2
 
 
 def check_physics(scenario: "Scenario") -> None:
-    """Raise a ValueError that names the key, if this ocean or geometry cannot be."""
+    """Raise an InputError that names the key, if this ocean or geometry cannot be."""
     if scenario.source:
         with about(scenario.label, "source.pattern_db"):
             scenario.source.pattern_db  # noqa: B018 (reading it checks it)
@@ -37,7 +37,7 @@ def check_physics(scenario: "Scenario") -> None:
 def _check_source(source: Source, water: Medium) -> None:
     depth, seabed = np.max(source.depth_m or 0), water.track[0, 1]
     if depth >= seabed:
-        raise ValueError(
+        raise InputError(
             f"{depth:g} m is not above the seabed, which is at {seabed:g} m there; make it shallower"
         )
 
@@ -46,7 +46,7 @@ def _check_receiver(receiver: Receiver, water: Medium) -> None:
     depth, ranges = np.max(receiver.depth_m or 0), np.atleast_1d(receiver.range_m or 0)
     seabed = np.interp(ranges, *water.track.T)
     if depth >= seabed.min():
-        raise ValueError(
+        raise InputError(
             f"{depth:g} m is not above the seabed, which is at {seabed.min():g} m "
             f"at a range of {ranges[seabed.argmin()]:g} m; make it shallower"
         )
@@ -55,7 +55,7 @@ def _check_receiver(receiver: Receiver, water: Medium) -> None:
 def _check_frequency(frequency: float, water: Medium) -> None:
     wavelength, depth = water.speeds[0, 0] / frequency, water.depths[-1]
     if depth < MIN_DEPTH_IN_WAVELENGTHS * wavelength:
-        raise ValueError(
+        raise InputError(
             f"at {frequency:g} Hz a wavelength is {wavelength:.3g} m, too long for rays in {depth:g} m "
             f"of water; if that is kHz, write {frequency * 1000:g}"
         )
@@ -63,12 +63,12 @@ def _check_frequency(frequency: float, water: Medium) -> None:
 
 def check_bandwidth(bandwidth: float, frequency: float) -> None:
     if bandwidth > 2 * frequency:
-        raise ValueError(
+        raise InputError(
             f"a band of {bandwidth:g} Hz around a frequency_hz of {frequency:g} reaches below 0 Hz; "
             "narrow it, and check that both are in Hz, not kHz"
         )
     if bandwidth < 100 and bandwidth * 1000 <= frequency:
-        raise ValueError(
+        raise InputError(
             f"{bandwidth:g} Hz is too narrow for a carrier of {frequency:g} Hz; "
             f"if that is kHz, write {bandwidth * 1000:g}"
         )

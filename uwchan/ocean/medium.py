@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from uwchan.inputs import about
-from uwchan.ocean.casts import listed_profile, uniform_profile
-from uwchan.ocean.limits import MAX_PROFILE_VALUES
-from uwchan.ocean.parts import Cast, CastFile, Seabed, TrackFile, Water
-from uwchan.ocean.profiles import RESOLUTION_M, Floats, Profile
-from uwchan.ocean.tracks import LATE_START, Track, listed_track
+from uwchan.core.errors import InputError, about
+from uwchan.core.limits import MAX_PROFILE_VALUES
+from uwchan.ocean.blocks import Cast, CastFile, Seabed, TrackFile, Water
+from uwchan.readers.casts import listed_profile, uniform_profile
+from uwchan.readers.profiles import RESOLUTION_M, Floats, Profile
+from uwchan.readers.tracks import LATE_START, Track, listed_track
 
 if TYPE_CHECKING:
     from uwchan.ocean.scenario import Scenario
@@ -41,7 +41,7 @@ def medium(scenario: "Scenario") -> Medium:
     """The water and seabed of a scenario that describes its own ocean."""
     water, receiver, seabed = scenario.water, scenario.receiver, scenario.seabed
     if not (water and seabed and receiver and receiver.range_m):
-        raise ValueError(f"{scenario.label}: the ocean is in the file that `from` names")
+        raise InputError(f"{scenario.label}: the ocean is in the file that `from` names")
     reach = float(np.max(receiver.range_m))
     with about(scenario.label, "water.depth_m"):
         track = _track(water, reach)
@@ -77,16 +77,16 @@ def _track(water: Water, reach: float) -> Floats:
     ranges, depths = track.ranges, track.depths
     if ranges[-1] < reach - RESOLUTION_M:
         hint = f" ({track.unit_hint})" if track.unit_hint and ranges[-1] * 20 < reach else ""
-        raise ValueError(
+        raise InputError(
             f"{track.name} ends at {ranges[-1]:.10g} m, before the receiver at {reach:.10g} m; "
             f"extend it or move the receiver{hint}"
         )
     if ranges[0] > LATE_START * reach:
-        raise ValueError(f"{track.name} starts at {ranges[0]:g} m; add the depth at the source, at range 0")
+        raise InputError(f"{track.name} starts at {ranges[0]:g} m; add the depth at the source, at range 0")
     kept = _between(ranges, reach)
     wet = np.interp(kept, ranges, depths) + water.tide_m
     if wet.min() <= 0:
-        raise ValueError(
+        raise InputError(
             f"there is no water at a range of {kept[np.argmax(wet <= 0)]:g} m; "
             "depths count downward, and water.tide_m is added to them"
         )
@@ -106,7 +106,7 @@ def _casts(water: Water, track: Floats) -> dict[float, Profile]:
     ranges = np.array(list(casts))
     reach, deepest = track[-1, 0], track[:, 1].max()
     if ranges.size > 1 and 0 < ranges[-1] * 100 < reach:
-        raise ValueError(
+        raise InputError(
             f"the casts end at {ranges[-1]:g} m and the receiver is at {reach:g} m; give m, not km"
         )
     first = max(int(np.searchsorted(ranges, 0, side="right")) - 1, 0)
@@ -121,7 +121,7 @@ def _casts(water: Water, track: Floats) -> dict[float, Profile]:
 def _check_size(casts: list[Profile]) -> None:
     depths = np.unique(np.concatenate([cast.depths for cast in casts])).size if casts[1:] else 1
     if max(depths, len(casts)) * len(casts) > MAX_PROFILE_VALUES:
-        raise ValueError(
+        raise InputError(
             f"{len(casts):,} casts on {depths:,} depths are over the limit of {MAX_PROFILE_VALUES:,} values; "
             "give fewer casts, or bin them to the same depths"
         )

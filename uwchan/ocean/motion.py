@@ -5,7 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from uwchan.inputs import Model
+from uwchan.core.errors import InputError
+from uwchan.core.inputs import Model
 
 GRAVITY_M_S2 = 9.81
 MAX_DURATION_S = 3600
@@ -37,15 +38,15 @@ class Motion(Model):
     def _one_possible_sea(self) -> Self:
         height, period = self.wave_height_rms_m, self.wave_period_s
         if self.wind_speed_m_s is not None and (height, period) != (None, None):
-            raise ValueError("give wind_speed_m_s, or wave_height_rms_m with wave_period_s, not both")
+            raise InputError("give wind_speed_m_s, or wave_height_rms_m with wave_period_s, not both")
         if height and period is None:
-            raise ValueError("wave_height_rms_m needs wave_period_s; add it, or give wind_speed_m_s instead")
+            raise InputError("wave_height_rms_m needs wave_period_s; add it, or give wind_speed_m_s instead")
         if period and height is None:
-            raise ValueError("wave_period_s needs wave_height_rms_m; add it, or give wind_speed_m_s instead")
+            raise InputError("wave_period_s needs wave_height_rms_m; add it, or give wind_speed_m_s instead")
         if height and period:
             highest = MAX_RMS_HEIGHT_PER_LENGTH * GRAVITY_M_S2 * period**2 / (2 * math.pi)
             if height > highest:
-                raise ValueError(
+                raise InputError(
                     f"waves of {period:g} s break above {highest:.3g} m RMS; "
                     "lower wave_height_rms_m or lengthen wave_period_s"
                 )

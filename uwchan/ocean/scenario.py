@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from uwchan.inputs import Model, NamedFile, read_yaml, suggest, validate
+from uwchan.core.errors import InputError, suggest
+from uwchan.core.inputs import Model, NamedFile, read_yaml, validate
+from uwchan.core.limits import MAX_FREQUENCY_HZ, MAX_LINKS
+from uwchan.ocean.blocks import Beams, Ensemble, Receiver, Seabed, Source, Taps, Water
 from uwchan.ocean.checks import check_physics
-from uwchan.ocean.limits import MAX_FREQUENCY_HZ, MAX_LINKS
 from uwchan.ocean.motion import Motion
-from uwchan.ocean.parts import Beams, Ensemble, Receiver, Seabed, Source, Taps, Water
 from uwchan.ocean.seabeds import SEABEDS
 from uwchan.ocean.values import OrText
 
@@ -154,7 +155,7 @@ class Scenario(Model):
     @classmethod
     def _known_format(cls, origin: Path | None) -> Path | None:
         if origin and origin.suffix.lower() not in ORIGIN_SUFFIXES:
-            raise ValueError(
+            raise InputError(
                 f"{origin.name} is not a {', '.join(ORIGIN_SUFFIXES)} file; "
                 "a cast goes in water.sound_speed_m_s and a track in water.depth_m"
             )
@@ -171,34 +172,34 @@ class Scenario(Model):
     def _complete(self) -> Self:
         if self.origin:
             if given := [key for key in OCEAN_KEYS if self._value(key) is not None]:
-                raise ValueError(f"`from` stands in for {' and '.join(given)}; remove one or the other")
+                raise InputError(f"`from` stands in for {' and '.join(given)}; remove one or the other")
         elif missing := [key for key in (*OCEAN_KEYS, *GEOMETRY_KEYS) if self._value(key) is None]:
-            raise ValueError(f"missing {', '.join(missing)}; add {'them' if missing[1:] else 'it'}")
+            raise InputError(f"missing {', '.join(missing)}; add {'them' if missing[1:] else 'it'}")
         if self.taps is None and not self.is_stored:
-            raise ValueError(
+            raise InputError(
                 "taps is missing; add your modem's bandwidth, as in `taps: {bandwidth_hz: 4000}`"
             )
         if self.motion and self.taps and self.taps.spacing:
-            raise ValueError("motion needs taps.bandwidth_hz; give it in place of `spacing: fit`")
+            raise InputError("motion needs taps.bandwidth_hz; give it in place of `spacing: fit`")
         return self
 
     @model_validator(mode="after")
     def _variable(self) -> Self:
         if self.ensemble and self._suffix not in ("", ".env"):
-            raise ValueError(f"ensemble: a {self._suffix} file holds no ocean to vary; remove the ensemble")
+            raise InputError(f"ensemble: a {self._suffix} file holds no ocean to vary; remove the ensemble")
         for key in self.ensemble.vary if self.ensemble else ():
             if key.startswith(("taps.", "motion.")):
-                raise ValueError(
+                raise InputError(
                     f"ensemble.vary: {key} cannot be varied, because members share one delay axis and one "
                     "time axis; make a scenario for each value"
                 )
             if key not in VARIABLE_KEYS:
-                raise ValueError(f"ensemble.vary: {key!r} cannot be varied; {suggest(key, VARIABLE_KEYS)}")
+                raise InputError(f"ensemble.vary: {key!r} cannot be varied; {suggest(key, VARIABLE_KEYS)}")
             if self.origin and key not in GEOMETRY_KEYS:
-                raise ValueError(f"ensemble.vary: {self.origin.name} sets {key}; vary the source or receiver")
+                raise InputError(f"ensemble.vary: {self.origin.name} sets {key}; vary the source or receiver")
             if not isinstance(self._value(key), float | None):
                 fix = "vary water.tide_m" if key == "water.depth_m" else "give it one, or vary another key"
-                raise ValueError(f"ensemble.vary: {key} is not a single number here; {fix}")
+                raise InputError(f"ensemble.vary: {key} is not a single number here; {fix}")
         return self
 
     @model_validator(mode="after")
@@ -207,7 +208,7 @@ class Scenario(Model):
         sizes["ensemble.members"] = self.ensemble.members if self.ensemble else 1
         if (links := math.prod(sizes.values())) > MAX_LINKS:
             product = " × ".join(f"{size:,} ({key})" for key, size in sizes.items() if size > 1)
-            raise ValueError(
+            raise InputError(
                 f"{product} makes {links:,} links, over the limit of {MAX_LINKS:,}; ask for fewer"
             )
         return self
@@ -218,7 +219,7 @@ class Scenario(Model):
 
 
 def load_scenario(path_or_dict: str | Path | Mapping[str, Any]) -> Scenario:
-    """Read a scenario and the files that it names. Whatever is wrong with them raises a ValueError."""
+    """Read a scenario and the files that it names. Whatever is wrong with them raises an InputError."""
     if isinstance(path_or_dict, Mapping):
         content, name, label, folder = path_or_dict, "scenario", "scenario", Path()
     else:

@@ -10,43 +10,33 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, GetJsonSchemaHandler, Tag
 from pydantic_core import CoreSchema
 
-from uwchan.inputs import Model
-from uwchan.ocean.headings import FOOT_M
-from uwchan.ocean.limits import MAX_DEPTH_M, MAX_LINKS, MAX_RANGE_M, WATER_SPEED_M_S
+from uwchan.core.errors import InputError
+from uwchan.core.inputs import Model
+from uwchan.core.limits import MAX_DEPTH_M, MAX_LINKS, MAX_RANGE_M
+from uwchan.readers.profiles import water_speed
 
 _NUMBER_AND_UNIT = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?\s*(k?m|ft|m/s)?", re.IGNORECASE)
 
 
-def water_speed(speed: float) -> float:
-    low, high = WATER_SPEED_M_S
-    if low <= speed <= high:
-        return speed
-    fix = f"water has {low:g} to {high:g} m/s"
-    for unit, factor in (("km/s", 1000), ("ft/s", FOOT_M)):
-        if low <= speed * factor <= high:
-            fix = f"if that is {unit}, write {speed * factor:g}"
-    raise ValueError(f"no sea has a sound speed of {speed:g} m/s; {fix}")
-
-
 def _below_surface(depth: float) -> float:
     if depth == 0:
-        raise ValueError("0 m is the sea surface, where the sound pressure is zero; give a depth below it")
+        raise InputError("0 m is the sea surface, where the sound pressure is zero; give a depth below it")
     if depth < 0:
-        raise ValueError(f"{depth:g} m is above the surface; depths count downward, so write {-depth:g}")
+        raise InputError(f"{depth:g} m is above the surface; depths count downward, so write {-depth:g}")
     if depth > MAX_DEPTH_M:
-        raise ValueError(f"no sea is {depth:g} m deep; the limit is {MAX_DEPTH_M:,} m")
+        raise InputError(f"no sea is {depth:g} m deep; the limit is {MAX_DEPTH_M:,} m")
     return depth
 
 
 def _within_reach(distance: float) -> float:
     if distance > MAX_RANGE_M:
-        raise ValueError(f"{distance:,.0f} m is over the limit of {MAX_RANGE_M:,} m")
+        raise InputError(f"{distance:,.0f} m is over the limit of {MAX_RANGE_M:,} m")
     return distance
 
 
 def _two_numbers(typed: Any) -> Any:
     if not isinstance(typed, list | tuple) or len(typed) != 2 or bool in map(type, typed):
-        raise ValueError(f"expected two numbers in brackets, with decimal points, not {typed!r:.60}")
+        raise InputError(f"expected two numbers in brackets, with decimal points, not {typed!r:.60}")
     return typed
 
 
@@ -94,12 +84,12 @@ class Steps(Model):
 
 def _spelled_out(typed: Any) -> Any:
     if isinstance(typed, list) and bool in map(type, typed):
-        raise ValueError("true and false are not positions; give numbers")
+        raise InputError("true and false are not positions; give numbers")
     if not isinstance(typed, Mapping):
         return typed
     steps = Steps.model_validate(typed)
     if steps.count > MAX_LINKS:
-        raise ValueError(f"{steps.count:,} values are over the limit of {MAX_LINKS:,} links")
+        raise InputError(f"{steps.count:,} values are over the limit of {MAX_LINKS:,} links")
     return np.linspace(steps.first, steps.last, steps.count).round(6).tolist()
 
 
@@ -107,7 +97,7 @@ def _increasing(values: list[float]) -> list[float]:
     ordered = sorted(values)
     repeats = np.flatnonzero(np.diff(ordered) == 0)
     if repeats.size:
-        raise ValueError(f"{ordered[repeats[0]]:g} is listed twice; keep one")
+        raise InputError(f"{ordered[repeats[0]]:g} is listed twice; keep one")
     return ordered
 
 

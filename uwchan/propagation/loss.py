@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from uwchan.inputs import about
+from uwchan.core.errors import about
 from uwchan.ocean.scenario import Scenario
-from uwchan.propagation.deck import Shot, Task
-from uwchan.propagation.engine import find_program
-from uwchan.propagation.envfile import read_env
-from uwchan.propagation.fan import Pilot
-from uwchan.propagation.setups import FEWEST_BEAMS, Setup, set_up
-from uwchan.propagation.sources import origin
-from uwchan.propagation.tracer import pilot_of
+from uwchan.propagation.bellhop.deck import Shot, Task
+from uwchan.propagation.bellhop.envfile import read_env
+from uwchan.propagation.bellhop.fan import Pilot
+from uwchan.propagation.bellhop.program import find_program
+from uwchan.propagation.bellhop.setups import FEWEST_BEAMS, Setup, set_up
+from uwchan.propagation.bellhop.sources import origin
+from uwchan.propagation.bellhop.tracer import pilot_of
 
 DEPTHS, RANGES = 120, 400
 SAMPLES_IN_A_FRINGE = 3

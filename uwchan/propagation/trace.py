@@ -11,18 +11,18 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from uwchan.inputs import about
+from uwchan.core.errors import InputError, about
 from uwchan.ocean.scenario import Scenario
-from uwchan.propagation.arrfile import read_header, read_rows
-from uwchan.propagation.convergence import Changes
-from uwchan.propagation.dataset import arrivals_dataset
-from uwchan.propagation.engine import engine_name, find_program
-from uwchan.propagation.envfile import read_env
+from uwchan.propagation.arrivals import arrivals_dataset
+from uwchan.propagation.bellhop.arrfile import read_header, read_rows
+from uwchan.propagation.bellhop.convergence import Changes
+from uwchan.propagation.bellhop.envfile import read_env
+from uwchan.propagation.bellhop.program import engine_name, find_program
+from uwchan.propagation.bellhop.refine import TRIALS_FOLDER, Traced, converge
+from uwchan.propagation.bellhop.setups import Setup, set_up
+from uwchan.propagation.bellhop.sources import check_source, origin, stored_links
+from uwchan.propagation.bellhop.tracer import Tracer, with_pattern
 from uwchan.propagation.paths import Paths, from_rows, join, take_links
-from uwchan.propagation.refine import TRIALS_FOLDER, Traced, converge
-from uwchan.propagation.setups import Setup, set_up
-from uwchan.propagation.sources import check_source, origin, stored_links
-from uwchan.propagation.tracer import Tracer, with_pattern
 
 
 def trace(scenario: Scenario, folder: Path, bellhop: str = "pelagic", workers: int = 1) -> xr.Dataset:
@@ -54,7 +54,7 @@ def trace(scenario: Scenario, folder: Path, bellhop: str = "pelagic", workers: i
         (folder / TRIALS_FOLDER).rmdir()  # if nothing was refined
     paths = _in_turn([result.paths for result in results], nominal.shot.links)
     if not len(paths):
-        raise ValueError(f"{scenario.label}: no sound reaches any receiver. {_likely_cause(nominal)}")
+        raise InputError(f"{scenario.label}: no sound reaches any receiver. {_likely_cause(nominal)}")
     per_link = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
     section = nominal.section.up_to(nominal.reach)
     dataset = arrivals_dataset(
@@ -111,7 +111,7 @@ def _stored_arrivals(scenario: Scenario, path: Path) -> xr.Dataset:
         from_rows(*read_rows(path, header), header.frequency_hz), links, math.prod(header.shape)
     )
     if not len(rows):
-        raise ValueError(
+        raise InputError(
             f"{path} holds no arrivals for these links; choose others, or run Bellhop again with a wider "
             "fan, a source inside the water and a box that goes beyond the receivers"
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
+from uwchan.core.errors import InputError
 from uwchan.recording.reading import Signal
 
 SPECTRUM_BINS = 2**15
@@ -42,9 +43,9 @@ def choose_band(sent: Signal, received: Signal, carrier: float | None, bandwidth
         advice = f"it is at baseband, where it fills --bandwidth {2 * max(high, -low):.0f}"
         advice += " with no --carrier" if is_real else ""
     if at_passband and not (carrier and is_real):
-        raise ValueError(f"{filled}; {advice}")
+        raise InputError(f"{filled}; {advice}")
     if carrier and not bandwidth and is_real:
-        raise ValueError(f"{filled}, and --carrier needs --bandwidth; {advice}")
+        raise InputError(f"{filled}, and --carrier needs --bandwidth; {advice}")
 
     rate, centre = bandwidth or min(sent.rate, received.rate), (carrier or 0) if is_real else 0
     if bandwidth is None and carrier:
@@ -53,7 +54,7 @@ def choose_band(sent: Signal, received: Signal, carrier: float | None, bandwidth
     share = (high - low) * (2 if is_real and not carrier else 1)
     if share < (LEAST_FILLED if bandwidth else LEAST_FILLED_AT_BASEBAND):
         asked = f"{centre - rate / 2:g} to {centre + rate / 2:g} Hz"
-        raise ValueError(f"{filled}, which fills only {share:.0%} of the band from {asked}; {advice}")
+        raise InputError(f"{filled}, which fills only {share:.0%} of the band from {asked}; {advice}")
     for signal in (sent, received):
         _check_holds(signal, carrier or 0, rate)
     is_complex = bool(carrier) or not is_real or np.iscomplexobj(received.samples)
@@ -65,11 +66,11 @@ def choose_band(sent: Signal, received: Signal, carrier: float | None, bandwidth
 def _check_holds(signal: Signal, carrier: float, rate: float) -> None:
     if not carrier or np.iscomplexobj(signal.samples):
         if rate > signal.rate:
-            raise ValueError(
+            raise InputError(
                 f"{signal.path}: it has {signal.rate:g} samples a second; lower --bandwidth to that"
             )
     elif not rate / 2 <= carrier <= (signal.rate - rate) / 2:
-        raise ValueError(
+        raise InputError(
             f"{signal.path}: it holds 0 to {signal.rate / 2:g} Hz, not {carrier - rate / 2:g} to "
             f"{carrier + rate / 2:g} Hz; check --carrier, --bandwidth and the sample rate"
         )

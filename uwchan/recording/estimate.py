@@ -11,7 +11,7 @@ import estimators
 from uwchan.channel.build import stamped
 from uwchan.channel.layout import variable
 from uwchan.channel.measured import measured_channel
-from uwchan.inputs import about
+from uwchan.core.errors import InputError, about
 from uwchan.recording import checks
 from uwchan.recording.feed import robust_taps, steady_signals
 from uwchan.recording.fit import correlate, frame_of
@@ -60,24 +60,24 @@ def _fit(pair: Pair, place: Placement, method: str, progress: Progress | None) -
     """The taps, and the share of the recording's energy that they leave unexplained."""
     frame = frame_of(pair.x, pair.received, place.timing, place.window, place.window)
     if frame.recorded.sum() < frame.length + SPARE_ROWS or not correlate(frame.heard, frame.x).any():
-        raise ValueError(
+        raise InputError(
             f"the recording holds too little of the sent signal for {frame.length} taps; give fewer --taps"
         )
     fitted = robust_taps(frame)
     is_clean = checks.residual_share(frame, fitted) < checks.CLEAN_RESIDUAL
     if pair.clipped_share > checks.MAX_CLIPPED_SHARE and not is_clean:
-        raise ValueError(
+        raise InputError(
             f"the recording is clipped, with {pair.clipped_share:.0%} of its energy at full scale; "
             "record it again at a lower gain"
         )
     if checks.changes_too_much(frame, fitted):
-        raise ValueError(
+        raise InputError(
             "the channel changes too much during the signal for one set of taps, even with a steady Doppler "
             "shift taken out; cut the sent signal to a shorter part"
         )
     cir = estimators.estimate(*steady_signals(frame, fitted, method), frame.length, method, progress=progress)
     if checks.strays(frame, cir, fitted):
-        raise ValueError(f"{method} did not converge on them; choose another --method")
+        raise InputError(f"{method} did not converge on them; choose another --method")
     return cir, checks.residual_share(frame, cir)
 
 

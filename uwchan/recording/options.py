@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 import estimators
-from uwchan.inputs import about
+from uwchan.core.errors import InputError, about
 
 MAX_TAPS = 4096
 
@@ -28,18 +28,18 @@ class Options:
         self.taps = _count("--taps", self.taps)
         self.track, self.sent_track = _count("--track", self.track), _count("--sent-track", self.sent_track)
         if self.taps and self.taps > MAX_TAPS:
-            raise ValueError(f"--taps: {self.taps:,} is over the limit of {MAX_TAPS:,}; give fewer")
+            raise InputError(f"--taps: {self.taps:,} is over the limit of {MAX_TAPS:,}; give fewer")
         with about("--method"):
             self.method = estimators.create(self.method, 1).name
 
 
 def _frequency(option: str, value: float | None) -> float | None:
     if value is not None and not (isinstance(value, Real) and 0 < value < math.inf):
-        raise ValueError(f"{option}: give a number of Hz above zero, not {value!r}")
+        raise InputError(f"{option}: give a number of Hz above zero, not {value!r}")
     return value and float(value)
 
 
 def _count(option: str, value: int | None) -> int | None:
     if value is not None and not (isinstance(value, Integral) and value >= 1):
-        raise ValueError(f"{option}: give a whole number from 1 up, not {value!r}")
+        raise InputError(f"{option}: give a whole number from 1 up, not {value!r}")
     return value and int(value)

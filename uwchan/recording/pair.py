@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from uwchan.core.errors import InputError
 from uwchan.recording.band import choose_band
 from uwchan.recording.baseband import Baseband, Timing
 from uwchan.recording.cleaning import clipped_share, impulses, without_offset
@@ -34,7 +35,7 @@ def read_pair(sent_path: Path, received_path: Path, options: Options) -> Pair:
     sent = without_offset(read_signal(sent_path, rate, options.sent_track, "--sent-track", iq))
     received = without_offset(read_signal(received_path, rate, options.track, "--track", iq))
     if rate and not any(is_array_file(each.path) or each.rate == rate for each in (sent, received)):
-        raise ValueError(
+        raise InputError(
             f"{sent.path}: its header says {sent.rate:g} Hz, not {rate:g}; leave out --sample-rate"
         )
     band = choose_band(sent, received, options.carrier_hz, options.bandwidth_hz)
@@ -56,8 +57,8 @@ def _check_length(signal: Signal, tap_rate: float) -> None:
     count = round(len(signal.samples) / signal.rate * tap_rate)
     amount = f"{signal.path}: it makes {count:,} samples at the bandwidth of {tap_rate:g} Hz"
     if count < MIN_BASEBAND_SAMPLES:
-        raise ValueError(f"{amount}; give a signal of at least {MIN_BASEBAND_SAMPLES}")
+        raise InputError(f"{amount}; give a signal of at least {MIN_BASEBAND_SAMPLES}")
     if count > MAX_BASEBAND_SAMPLES:
-        raise ValueError(
+        raise InputError(
             f"{amount}, over the limit of {MAX_BASEBAND_SAMPLES:,}; give a part of it, or a lower --bandwidth"
         )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from uwchan.core.errors import InputError
 from uwchan.recording import checks
 from uwchan.recording.acquisition import MAX_SCALE, sharpening
 from uwchan.recording.arrival import Arrival, find_arrival, period
@@ -33,7 +34,7 @@ def place_taps(pair: Pair, count: int | None) -> Placement:
     survey = survey.seen_from(first)
     window = survey.window(count)
     if count is None and (spread := max(len(window), arrival.strong_spread)) > MAX_TAPS:
-        raise ValueError(
+        raise InputError(
             f"the paths spread over {spread / received.band.rate:.3g} s, or {spread:,} taps, over the limit "
             f"of {MAX_TAPS:,}; lower --bandwidth, or give --taps to keep the strongest part. If the signal "
             "was sent more than once, put every repeat in its file"
@@ -44,13 +45,13 @@ def place_taps(pair: Pair, count: int | None) -> Placement:
 def _checked_survey(pair: Pair, arrival: Arrival, shows_drift: bool) -> Survey:
     x, received, band = pair.x, pair.received, pair.received.band
     if not arrival.is_clear:
-        raise ValueError(
+        raise InputError(
             "the sent signal was not found in the recording; check that the files belong together, their "
             f"sample rates, --carrier and --bandwidth, and that Doppler is under {MAX_SCALE:.1%}"
         )
     frame = frame_of(x, received, arrival.timing, arrival.lags, range(1))
     if checks.misses_frequencies(x, frame.x):
-        raise ValueError(
+        raise InputError(
             "the recording starts or ends within the sweep, so it misses part of the band; "
             "give all of it, or a --carrier and --bandwidth for the part that it holds"
         )
@@ -58,9 +59,9 @@ def _checked_survey(pair: Pair, arrival: Arrival, shows_drift: bool) -> Survey:
     long_frame = frame_of(x, received, arrival.timing, survey.window(None), range(1))
     short_frame = frame_of(x, received, arrival.timing, arrival.paths, range(1))
     if checks.looks_swapped(long_frame, short_frame, band):
-        raise ValueError("the first looks like a recording of the second; give the sent signal first")
+        raise InputError("the first looks like a recording of the second; give the sent signal first")
     if not shows_drift and sharpening(frame.x, frame.d, band) > checks.MAX_SHARPENING:
-        raise ValueError(
+        raise InputError(
             "the paths are smeared by Doppler, which a single sweep cannot tell from delay; "
             "send the sweep twice or more, or a noise-like signal"
         )

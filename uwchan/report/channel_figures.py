@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from uwchan.channel.layout import tap_rate
 from uwchan.channel.summary import scattering
-from uwchan.propagation.table import POSITION_KEYS, link_names
+from uwchan.propagation.links import POSITION_KEYS, link_names
 from uwchan.report.style import BLACK, BLUE, COLUMN_INCHES, RED, Named, house_style, panels, save_figure
 
 SEABED, WATER = "#cdbb99", "#e6f2fa"

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.summary import link_table
-from uwchan.propagation.table import link_names
+from uwchan.propagation.links import link_names
 
 MOST_NAMED_LINKS = 50
 

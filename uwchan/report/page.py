@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.storage import open_channel
-from uwchan.files import tool_versions
+from uwchan.core.fingerprints import tool_versions
 from uwchan.report.facts import channel_facts, channel_warnings
 from uwchan.report.setup import shared_parameters, shared_setting
 from uwchan.report.tables import result_tables, signed

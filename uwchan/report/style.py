@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from uwchan.files import atomic
+from uwchan.core.files import atomic
 
 Named = tuple[str, Figure]
 

@@ -11,8 +11,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from uwchan.core.errors import InputError
+from uwchan.core.files import write_text
+from uwchan.core.fingerprints import fingerprint, tool_versions
 from uwchan.experiment.plan import Batch, plan
-from uwchan.files import fingerprint, tool_versions, write_text
 from uwchan.study.folder import Study
 
 PACKAGES = Path(__file__).parents[2]
@@ -106,7 +108,7 @@ class Dependencies:
     def _papers_are_done(self) -> bool:
         try:
             return (self.work / "reproduction.json").exists() and self._are_done(self.study.paper_experiments)
-        except ValueError:  # Nobody asked for the papers, so a fault in their files stops nothing.
+        except InputError:  # Nobody asked for the papers, so a fault in their files stops nothing.
             return False
 
     def _name_batches(self, experiment: str) -> dict[str, Batch]:

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from uwchan.channel.stored import check_stored
+from uwchan.core.errors import InputError, about, suggest
+from uwchan.core.inputs import read_yaml, validate
 from uwchan.experiment.model import Experiment, load_experiment
 from uwchan.experiment.published import paper_experiments
-from uwchan.inputs import about, read_yaml, suggest, validate
 from uwchan.ocean.medium import medium
 from uwchan.ocean.scenario import Scenario, load_scenario
-from uwchan.propagation.sources import check_engine, check_source
+from uwchan.propagation.bellhop.sources import check_engine, check_source
 from uwchan.study.settings import Settings
 
 ARRIVALS_FILE = "arrivals.nc"
@@ -35,7 +36,7 @@ class Study:
     @cached_property
     def settings(self) -> Settings:
         if not self._config.is_file():
-            raise ValueError(
+            raise InputError(
                 f"there is no {self._config} here; enter a study, or make one with `uwchan init DIR`"
             )
         saved = validate(Settings, read_yaml(self._config), self._config).model_dump()
@@ -106,13 +107,13 @@ class Study:
         return self.results / "nmsd" / f"{name}.nc"
 
     def check(self, scenarios: Iterable[str], experiments: Iterable[str]) -> None:
-        """Validate the settings and the named files; one ValueError lists all the faults."""
+        """Validate the settings and the named files; one InputError lists all the faults."""
         _ = self.bellhop, self.default_experiments
         if not self.scenarios:
-            raise ValueError(f"{self.data / 'scenarios'} holds no scenario; add one with `uwchan new NAME`")
+            raise InputError(f"{self.data / 'scenarios'} holds no scenario; add one with `uwchan new NAME`")
         faults = _faults(self.named_files, scenarios) + _faults(self.experiment, experiments)
         if faults:
-            raise ValueError("\n".join(faults))
+            raise InputError("\n".join(faults))
 
     def dormant_experiments(self) -> list[str]:
         """Those outside the default run whose only fault is that the shipped scenarios have been removed."""
@@ -150,16 +151,16 @@ def yaml_files(folder: Path) -> dict[str, Path]:
             continue
         name = relative.with_suffix("").as_posix()
         if name in found:
-            raise ValueError(f"{found[name]} and {path} would write the same results; rename one")
+            raise InputError(f"{found[name]} and {path} would write the same results; rename one")
         if "{" in name or "}" in name:
-            raise ValueError(f"{path}: Snakemake reads braces in a name as a wildcard; rename the file")
+            raise InputError(f"{path}: Snakemake reads braces in a name as a wildcard; rename the file")
         found[name] = path
     return found
 
 
 def _look_up(name: str, files: Mapping[str, Path], where: object) -> Path:
     if name not in files:
-        raise ValueError(f"{where} has no {name}.yaml; {suggest(name, files)}")
+        raise InputError(f"{where} has no {name}.yaml; {suggest(name, files)}")
     return files[name]
 
 
@@ -168,6 +169,6 @@ def _faults(load: Callable[[str], object], names: Iterable[str]) -> list[str]:
     for name in names:
         try:
             load(name)
-        except ValueError as error:
+        except InputError as error:
             faults.append(str(error))
     return faults

@@ -6,17 +6,18 @@ import re
 import shutil
 from pathlib import Path
 
+from uwchan.core.errors import InputError
+from uwchan.core.files import atomic, write_text
+from uwchan.core.inputs import Model
 from uwchan.experiment.model import Experiment
-from uwchan.files import atomic, write_text
-from uwchan.inputs import Model
 from uwchan.ocean.scenario import Scenario
-from uwchan.ocean.template import BellhopRun, scenario_text
-from uwchan.propagation.arrfile import read_header
-from uwchan.propagation.envfile import read_env
-from uwchan.propagation.sources import companions
+from uwchan.propagation.bellhop.arrfile import read_header
+from uwchan.propagation.bellhop.envfile import read_env
+from uwchan.propagation.bellhop.sources import companions
 from uwchan.study.folder import Study
 from uwchan.study.settings import Settings
 from uwchan.study.shipped import ROOT
+from uwchan.study.template import BellhopRun, scenario_text
 
 STUDY_SNAKEFILE = """\
 # Edit data/, then run `snakemake --cores 8`. The other targets are channels, papers and archive.
@@ -62,20 +63,20 @@ def new_scenario(study: Study, name: str, origin: Path | None = None) -> Path:
     _ = study.settings
     name = re.sub(r"\.ya?ml$", "", name, flags=re.IGNORECASE)
     if not re.fullmatch(r"\w[^/\\{}\n]*", name):
-        raise ValueError(
+        raise InputError(
             f"{name!r} cannot name a file; start with a letter or digit, and use no / \\ {{ or }}"
         )
     if name in study.scenario_files:
-        raise ValueError(f"{study.scenario_files[name]} exists; choose another name")
+        raise InputError(f"{study.scenario_files[name]} exists; choose another name")
     if origin and not origin.is_file():
-        raise ValueError(f"there is no file {origin}")
+        raise InputError(f"there is no file {origin}")
     folder = study.data / "scenarios"
     folder.mkdir(exist_ok=True)
     copies = _copy_in(origin, folder) if origin else []
     try:
         placed = folder / origin.name if origin else None
         text = scenario_text(name, placed, folder, _bellhop_run(placed) if placed else None)
-    except ValueError:
+    except InputError:
         for copy in copies:
             copy.unlink()
         raise
@@ -98,7 +99,7 @@ def _copy_in(origin: Path, folder: Path) -> list[Path]:
     files = [origin, *(companions(origin) if origin.suffix.lower() == ".env" else [])]
     for file in files:
         if (folder / file.name).exists() and not filecmp.cmp(file, folder / file.name, shallow=False):
-            raise ValueError(f"{folder / file.name} exists and differs from {file}; rename one of them")
+            raise InputError(f"{folder / file.name} exists and differs from {file}; rename one of them")
     return [
         Path(shutil.copyfile(file, folder / file.name)) for file in files if not (folder / file.name).exists()
     ]

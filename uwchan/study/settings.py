@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveInt, field_validator
 
-from uwchan.inputs import Model
+from uwchan.core.errors import InputError
+from uwchan.core.inputs import Model
 
 
 class DatasetCredit(Model):
@@ -28,7 +29,7 @@ class Settings(Model):
     @classmethod
     def _fits_a_file_name(cls, name: str) -> str:
         if not re.fullmatch(r"\w[\w .+-]{0,99}", name):
-            raise ValueError(f"{name!r} names the archive's file; use letters, digits, spaces and - _ . only")
+            raise InputError(f"{name!r} names the archive's file; use letters, digits, spaces and - _ . only")
         return name
 
     @field_validator("experiments", mode="before")

@@ -9,6 +9,7 @@ from functools import cache
 
 from snakemake.settings.types import DeploymentMethod
 
+from uwchan.core.errors import InputError
 from uwchan.study.dependencies import Dependencies
 from uwchan.study.folder import Study
 from uwchan.study.shipped import ROOT
@@ -27,7 +28,7 @@ def checked(find):
     def find_or_stop(wildcards):
         try:
             return find(wildcards)
-        except ValueError as error:
+        except InputError as error:
             sys.exit(f"Error: {error}")
 
     return find_or_stop

@@ -11,9 +11,10 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 site.addsitedir(site_packages)
 
 from uwchan import jobs  # noqa: E402
+from uwchan.core.errors import InputError  # noqa: E402
 from uwchan.study.folder import Study  # noqa: E402
 
 try:
     getattr(jobs, name)(Study(overrides=json.loads(overrides)), *arguments)
-except ValueError as error:
+except InputError as error:
     sys.exit(f"Error: {error}")

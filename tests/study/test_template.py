@@ -1,0 +1,64 @@
+import re
+
+import numpy as np
+import pytest
+
+from tests.ocean.scenarios import saved
+from uwchan.ocean.medium import medium
+from uwchan.ocean.scenario import load_scenario
+from uwchan.study.template import BellhopRun, scenario_text
+
+
+def made(folder, origin=None, run=None):
+    text = scenario_text("baie: l'été #2", origin, folder, run)
+    assert text.startswith("# yaml-language-server: $schema=../scenario.schema.json\n")
+    scenario = load_scenario(saved(folder, text, "new.yaml"))
+    assert scenario.title == "baie: l'été #2"
+    assert scenario.files() == ([origin] if origin else [])
+    return scenario
+
+
+def test_the_suggestions_in_the_comments_are_valid(tmp_path):
+    made(tmp_path)
+    text = (tmp_path / "new.yaml").read_text(encoding="utf-8").replace("\nseabed: sand", "\n#")
+    scenario = load_scenario(saved(tmp_path, re.sub(r"\n# (?=[a-z]+: \{)", "\n", text), "new.yaml"))
+    assert scenario.ensemble.members == 20
+    assert scenario.motion.duration_s == 2
+
+
+@pytest.mark.parametrize("bottom", [1.27, 9.99, 41.9, 350, 5432])
+def test_the_water_is_as_deep_as_the_cast(tmp_path, bottom):
+    scenario = made(tmp_path, saved(tmp_path, f"0.1,1500\n{bottom},1499\n", "cast #1: a.csv"))
+    assert 0.9 * bottom < scenario.water.depth_m <= bottom
+
+
+@pytest.mark.parametrize(
+    ("text", "reach"),
+    [
+        ("range_km,depth_m\n0,8\n2.35,120\n", 2300),
+        ("range,depth,sound speed\n0,30,1500\n900,20,1500\n", 900),
+        ("distance_m,elevation_m\n0,-30\n500,-4\n600,2\n", 500),
+    ],
+)
+def test_the_receiver_is_near_the_end_of_the_track(tmp_path, text, reach):
+    assert medium(made(tmp_path, saved(tmp_path, text))).track[-1, 0] == reach
+
+
+@pytest.mark.parametrize("text", ["1,2,3\n4,5,6\n", "range,depth\n0,30\n2.5,40\n"])
+def test_an_ambiguous_file_is_explained_both_ways(tmp_path, text):
+    with pytest.raises(ValueError, match=r"as a cast, .*\nas a track, "):
+        made(tmp_path, saved(tmp_path, text))
+
+
+def test_a_field_run_gets_one_receiver_in_water(tmp_path):
+    grid = (np.array([900.0]), np.linspace(0, 3000, 601), np.linspace(0, 40_000, 1001))
+    run = BellhopRun(230, grid, np.array([[0, 3000], [20_000, 500], [40_000, 3000]]))
+    scenario = made(tmp_path, saved(tmp_path, "", "field.env"), run)
+    assert (scenario.receiver.depth_m, scenario.receiver.range_m) == (400, 20_000)
+    assert scenario.taps.bandwidth_hz == 57
+
+
+@pytest.mark.parametrize("name", ["a.env", "a.arr", "a.nc", "a.MAT"])
+def test_other_files_keep_their_own_links(tmp_path, name):
+    run = BellhopRun(12000, (np.ones(1),) * 3, np.array([[0, 50]]))
+    assert made(tmp_path, saved(tmp_path, "", name), run).receiver is None

@@ -1,0 +1,1 @@
+"""Rays, from Bellhop through arlpy."""

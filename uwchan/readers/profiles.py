@@ -1,0 +1,83 @@
+"""One sound-speed profile."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uwchan.core.errors import InputError
+from uwchan.core.limits import WATER_SPEED_M_S
+from uwchan.readers.headings import FOOT_M
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+# Points closer than this are one point.
+RESOLUTION_M = 0.001
+
+
+class Fault(NamedTuple):
+    """Where a probe stopped telling the truth, and how that shows."""
+
+    depth_m: float
+    symptom: str
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Sound speed at increasing depths, down to the fault if there is one."""
+
+    depths: Floats
+    speeds: Floats
+    name: str = "the profile"
+    fault: Fault | None = None
+
+    def check_covers(self, water_depth: float) -> None:
+        if self.fault and water_depth > self.fault.depth_m:
+            raise InputError(
+                f"{self.name}: {self.fault.symptom}, which no sea does: the probe failed or hit the seabed. "
+                f"The water is {water_depth:g} m deep, so delete the bad rows or use another cast"
+            )
+        top, bottom = self.depths[0], self.depths[-1]
+        if min(bottom, water_depth) - top < water_depth / 2:
+            raise InputError(
+                f"{self.name} covers only {top:g} to {bottom:g} m of {water_depth:g} m of water, "
+                "so most of it is unmeasured; give a profile that covers at least half"
+            )
+
+    def continued_by(self, deeper: "Profile") -> "Profile":
+        """Go on downward in the shape of `deeper`, closing the gap between the two on the way."""
+        end = self.depths[-1]
+        below = deeper.depths > end
+        gap = self.speeds[-1] - np.interp(end, deeper.depths, deeper.speeds)
+        speeds = deeper.speeds[below] + np.interp(deeper.depths[below], [end, deeper.depths[-1]], [gap, 0])
+        measured = np.concatenate([self.speeds, deeper.speeds])
+        return replace(
+            self,
+            depths=np.concatenate([self.depths, deeper.depths[below]]),
+            speeds=np.concatenate([self.speeds, speeds.clip(measured.min(), measured.max())]),
+        )
+
+
+def downward(depths: Floats) -> Floats:
+    """Depths counted downward, from a column that may count upward."""
+    return -depths if np.nanmax(depths) < -np.nanmin(depths) else depths
+
+
+def in_order(positions: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Increasing positions, each with the mean of its values."""
+    unique, index, counts = np.unique(positions.round(3), return_inverse=True, return_counts=True)
+    return unique, np.bincount(index, values) / counts
+
+
+def water_speed(speed: float) -> float:
+    low, high = WATER_SPEED_M_S
+    if low <= speed <= high:
+        return speed
+    fix = f"water has {low:g} to {high:g} m/s"
+    for unit, factor in (("km/s", 1000), ("ft/s", FOOT_M)):
+        if low <= speed * factor <= high:
+            fix = f"if that is {unit}, write {speed * factor:g}"
+    raise InputError(f"no sea has a sound speed of {speed:g} m/s; {fix}")

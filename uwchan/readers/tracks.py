@@ -1,0 +1,151 @@
+"""Bathymetry from typed lists and from echo-sounder tracks."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from uwchan.core.errors import InputError, about
+from uwchan.core.limits import MAX_DEPTH_M
+from uwchan.readers.headings import TRACK
+from uwchan.readers.profiles import RESOLUTION_M, Floats, downward, in_order
+from uwchan.readers.table import Columns, Table
+
+EXAMPLE = "range_m: 1, depth_m: 2"
+# A track's first sounding may be this share of the range away from the source.
+LATE_START = 0.01
+# How far positions may lie beside the line, as a share of its length.
+MAX_STRAY = 0.2
+# A longer run between two sheer faces than this share of the soundings is taken as real.
+MAX_FALSE_SHARE = 0.1
+# WGS 84
+EQUATOR_RADIUS_M = 6_378_137.0
+ECCENTRICITY_SQUARED = 6.69438e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Water depth at increasing ranges from the source."""
+
+    ranges: Floats
+    depths: Floats
+    name: str = "the track"
+    unit_hint: str = "ranges are in m, not km"
+
+    def __post_init__(self) -> None:
+        if self.depths.max() > MAX_DEPTH_M:
+            raise InputError(f"no sea is {self.depths.max():g} m deep; check the columns' order and units")
+
+
+def listed_track(rows: list[tuple[float, float]]) -> Track:
+    ranges, depths = np.unique(rows, axis=0).T
+    for at in ranges[1:][np.diff(ranges) == 0][:1]:
+        raise InputError(
+            f"the range {at:g} m has two depths; for a step in the seabed, put them a little apart"
+        )
+    return Track(*in_order(ranges, downward(depths)))
+
+
+def read_track(path: Path, columns: Columns) -> Track:
+    with about(path.name):
+        table = Table(path, TRACK, columns)
+        states_unit = any(map(table.states_unit, ("range", "easting"))) or table.find("latitude") is not None
+        if path.suffix.lower() == ".bty" and not columns:
+            table, states_unit = Table(path, TRACK, {"range_km": 1, "depth_m": 2}), True
+        elif table.width == 2 and not (table.headings or columns):
+            table = Table(path, TRACK, {"range_m": 1, "depth_m": 2})
+        depths, ranges = _depths(table), _ranges(table)
+        # An echo sounder writes 0 when it loses the bottom.
+        kept = ~np.isnan(ranges + depths) & (depths != 0)
+        if kept.sum() < 2:
+            raise InputError("has fewer than two soundings; check the columns")
+        ranges, depths = in_order(ranges[kept], depths[kept])
+        _check_false_echoes(ranges, depths)
+        hint = "" if states_unit else "its ranges have no unit, so if they are km, head the column range_km"
+        return Track(ranges, depths, path.name, hint)
+
+
+def _depths(table: Table) -> Floats:
+    if "elevation" not in table.named and (depths := table.find("depth")) is not None:
+        if "depth" not in table.named and any("altitude" in text.lower() for text in table.headings):
+            raise InputError(
+                "it has an altitude, so its depth may be a vehicle's and not the seabed's; add a column "
+                f"of their sum if so, and name the water depth's, as in {{file: ..., columns: {{{EXAMPLE}}}}}"
+            )
+        return downward(depths)
+    if (elevations := table.find("elevation")) is not None:
+        return -elevations
+    raise table.lacks("the depth", EXAMPLE)
+
+
+def _ranges(table: Table) -> Floats:
+    """A column of ranges, or else each position's distance from the first."""
+    positions_named = {"latitude", "easting"} & set(table.named)
+    if not positions_named and (ranges := table.find("range")) is not None:
+        return ranges
+    latitudes, longitudes = table.find("latitude"), table.find("longitude")
+    eastings, northings = table.find("easting"), table.find("northing")
+    if latitudes is not None and longitudes is not None and "easting" not in table.named:
+        return _along_line(_on_the_globe(latitudes, longitudes))
+    if eastings is not None and northings is not None:
+        return _along_line(np.column_stack([eastings, northings]))
+    if eastings is not None:
+        return eastings
+    raise table.lacks("the range, or the latitude and longitude", EXAMPLE)
+
+
+def _on_the_globe(latitudes: Floats, longitudes: Floats) -> Floats:
+    """Earth-centred coordinates. At 100 km the chord between two is 1 m short of the arc."""
+    if np.nanmax(np.abs(latitudes)) > 90 or np.nanmax(np.abs(longitudes)) > 360:
+        raise InputError("its latitudes and longitudes are not decimal degrees; convert them, or add range_m")
+    no_fix = (latitudes == 0) & (longitudes == 0)
+    north, east = np.radians(np.where(no_fix, np.nan, [latitudes, longitudes]))
+    radius = EQUATOR_RADIUS_M / np.sqrt(1 - ECCENTRICITY_SQUARED * np.sin(north) ** 2)
+    axes = [
+        np.cos(north) * np.cos(east),
+        np.cos(north) * np.sin(east),
+        (1 - ECCENTRICITY_SQUARED) * np.sin(north),
+    ]
+    return (radius * axes).T
+
+
+def _along_line(points: Floats) -> Floats:
+    fixed = ~np.isnan(points).any(axis=1)
+    ranges = np.linalg.norm(points - points[fixed.argmax()], axis=1)
+    doubled_back = np.maximum.accumulate(ranges[fixed]) - ranges[fixed]
+    if doubled_back.max(initial=0) > 0.1 * ranges[fixed].max(initial=0):
+        raise InputError(
+            f"the positions turn back by {doubled_back.max():.0f} m, so they are not one line; "
+            "keep the soundings from the source to the receiver, in that order"
+        )
+    if fixed.any():
+        _check_straight(points[fixed] - points[fixed.argmax()])
+    return ranges
+
+
+def _check_straight(offsets: Floats) -> None:
+    """A few fixes may stray, but soundings from far beside the line are not of the seabed under it."""
+    length = np.linalg.norm(offsets[-1])
+    along = offsets @ offsets[-1] / max(length, RESOLUTION_M)
+    aside = np.percentile(np.sqrt(np.maximum((offsets**2).sum(axis=1) - along**2, 0)), 90)
+    if aside > MAX_STRAY * length:
+        raise InputError(
+            f"the positions stray {aside:.0f} m from the line between the first and the last; "
+            "keep the soundings that lie between the source and the receiver"
+        )
+
+
+def _check_false_echoes(ranges: Floats, depths: Floats) -> None:
+    """A few soundings that stand as a wall or a shaft are echoes from fish, or second bounces."""
+    shallower, deeper = np.sort([depths[:-1], depths[1:]], axis=0)
+    steps = np.diff(depths)
+    faces = np.flatnonzero((shallower > 0) & (deeper > 1.8 * shallower) & (np.abs(steps) > np.diff(ranges)))
+    for before, last in itertools.pairwise(faces):
+        count = last - before
+        if steps[before] * steps[last] < 0 and count <= max(1, MAX_FALSE_SHARE * depths.size):
+            raise InputError(
+                f"the sounding of {depths[before + 1]:g} m at a range of {ranges[before + 1]:g} m, between "
+                f"{depths[before]:g} m and {depths[last + 1]:g} m, is a false echo; delete "
+                + (f"the {count} rows from there to {ranges[last]:g} m" if count > 1 else "its row")
+            )
