@@ -79,7 +79,7 @@ def test_two_casts_in_one_file_are_not_blended(tmp_path):
 )
 def test_sound_speed_from_temperature_and_salt(tmp_path, heading, pressure, temperature, salt):
     profile = cast(tmp_path, heading, pressure * np.array([1, 20]), [temperature] * 2, [salt] * 2)
-    np.testing.assert_allclose(profile.depths, [0.992, 19.84], atol=0.01)
+    np.testing.assert_allclose(profile.depths, [0.994, 19.88], atol=0.01)
     np.testing.assert_allclose(profile.speeds, mackenzie(15, 35, profile.depths), atol=0.1)
 
 
@@ -118,7 +118,7 @@ def test_a_dry_cell_marks_the_air_even_under_absolute_pressure(tmp_path, gauge):
     pressures = np.array([0, 0, 0, 1, 10, 20]) + gauge
     heading = "Pressure,Temperature,Conductivity (mS/cm)"
     profile = cast(tmp_path, heading, pressures, [25] * 3 + [15] * 3, [-0.002, 0, 0.003] + [42.918] * 3)
-    np.testing.assert_allclose(profile.depths, [0.992, 9.92, 19.84], atol=0.01)
+    np.testing.assert_allclose(profile.depths, [0.994, 9.94, 19.88], atol=0.01)
     np.testing.assert_allclose(profile.speeds, mackenzie(15, 35, profile.depths), atol=0.1)
 
 
@@ -248,3 +248,10 @@ def test_heave_after_a_deep_soak_costs_no_water(tmp_path):
     soak = np.concatenate([DOWN[:20], DOWN[18:0:-1]])
     heaving = np.concatenate([DOWN[:11], [5.2, 4.9], DOWN[11:]])
     assert log(tmp_path, (soak, 4), (heaving, 0)).depths.tolist() == DOWN.tolist()
+
+
+def test_a_lake_is_fresh_and_light(tmp_path):
+    profile = cast(tmp_path, "pressure,temp,sal", [0, 50], [8, 8], [0, 0])
+    assert profile.depths[-1] == pytest.approx(50e4 / (999.97 * 9.8062), abs=0.01)
+    assert profile.speeds[0] == pytest.approx(1439.1, abs=0.1)
+    assert (profile.temperatures.tolist(), profile.salinities.tolist()) == ([8, 8], [0, 0])

@@ -9,7 +9,7 @@ from uwchan.core.limits import MAX_DEPTH_M
 from uwchan.readers.downcast import downcast
 from uwchan.readers.faults import down_to_fault
 from uwchan.readers.headings import CAST
-from uwchan.readers.profiles import Profile, downward, in_order, water_speed
+from uwchan.readers.profiles import Floats, Profile, downward, in_order, water_speed
 from uwchan.readers.readings import EXAMPLE, like_water, wet_readings
 from uwchan.readers.table import Columns, Table
 
@@ -36,10 +36,17 @@ def read_cast(path: Path, columns: Columns, salinity: float | None = None) -> Pr
         table = Table(path, CAST, columns)
         if not (table.headings or columns):
             table = Table(path, CAST, _evident_columns(table))
-        depths, speeds, temperatures, _ = wet_readings(table, salinity)
+        depths, speeds, temperatures, salinities = wet_readings(table, salinity)
         rows = downcast(depths, speeds)
-        profile = Profile(*in_order(depths[rows], speeds[rows]), name=path.name)
-        return down_to_fault(profile, in_order(depths[rows], temperatures[rows])[1])
+        levels, speeds = in_order(depths[rows], speeds[rows])
+        heat, salt = (in_order(depths[rows], values[rows])[1] for values in (temperatures, salinities))
+        profile = Profile(levels, speeds, path.name, None, _whole(levels, heat), _whole(levels, salt))
+        return down_to_fault(profile, heat)
+
+
+def _whole(depths: Floats, values: Floats) -> Floats | None:
+    known = ~np.isnan(values)
+    return np.interp(depths, depths[known], values[known]) if known.any() else None
 
 
 def _evident_columns(table: Table) -> Columns:

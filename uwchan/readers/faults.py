@@ -30,7 +30,7 @@ def down_to_fault(profile: Profile, temperatures: Floats) -> Profile:
     good = profile.depths <= fault.depth_m
     if good.sum() < 2:
         raise InputError(f"{fault.symptom}, which no sea does; check the probe, the columns and their units")
-    return replace(profile, depths=profile.depths[good], speeds=profile.speeds[good], fault=fault)
+    return replace(profile.at(profile.depths[good]), fault=fault)
 
 
 def _layer(depths: Floats) -> Indices:

@@ -27,12 +27,22 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Sound speed at increasing depths, down to the fault if there is one."""
+    """Sound speed at increasing depths, down to the fault if there is one.
+
+    `temperatures` (°C) and `salinities` are at the same depths, with no gaps, or None if they are not known.
+    """
 
     depths: Floats
     speeds: Floats
     name: str = "the profile"
     fault: Fault | None = None
+    temperatures: Floats | None = None
+    salinities: Floats | None = None
+
+    def at(self, depths: Floats) -> "Profile":
+        """The same water at other depths. Beyond its ends, the end values are held."""
+        values = {key: np.interp(depths, self.depths, known) for key, known in self._quantities().items()}
+        return replace(self, depths=depths, **values)  # type: ignore[arg-type]
 
     def check_covers(self, water_depth: float) -> None:
         if self.fault and water_depth > self.fault.depth_m:
@@ -50,15 +60,20 @@ class Profile:
     def continued_by(self, deeper: "Profile") -> "Profile":
         """Go on downward in the shape of `deeper`, closing the gap between the two on the way."""
         end = self.depths[-1]
-        below = deeper.depths > end
-        gap = self.speeds[-1] - np.interp(end, deeper.depths, deeper.speeds)
-        speeds = deeper.speeds[below] + np.interp(deeper.depths[below], [end, deeper.depths[-1]], [gap, 0])
-        measured = np.concatenate([self.speeds, deeper.speeds])
-        return replace(
-            self,
-            depths=np.concatenate([self.depths, deeper.depths[below]]),
-            speeds=np.concatenate([self.speeds, speeds.clip(measured.min(), measured.max())]),
-        )
+        below = deeper.depths[deeper.depths > end]
+        longer, theirs = self.at(np.concatenate([self.depths, below])), deeper._quantities()
+        for key, values in longer._quantities().items():
+            if key in theirs:
+                gap = values[-1] - np.interp(end, deeper.depths, theirs[key])
+                closing = np.interp(below, [end, deeper.depths[-1]], [gap, 0])
+                measured = np.concatenate([values, theirs[key]])
+                shape = np.interp(below, deeper.depths, theirs[key])
+                values[self.depths.size :] = (shape + closing).clip(measured.min(), measured.max())
+        return longer
+
+    def _quantities(self) -> dict[str, Floats]:
+        keys = ("speeds", "temperatures", "salinities")
+        return {key: values for key in keys if (values := getattr(self, key)) is not None}
 
 
 def downward(depths: Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_DEPTH_M, WATER_SPEED_M_S
+from uwchan.readers import seawater
 from uwchan.readers.headings import ATMOSPHERE_DBAR
 from uwchan.readers.profiles import Floats, Mask, downward, water_speed
 from uwchan.readers.table import Table, varies
@@ -47,8 +48,14 @@ class Readings(NamedTuple):
 def wet_readings(table: Table, salinity: float | None) -> Readings:
     depths, from_pressure = _depths(table)
     readings = _readings(table, depths, salinity)
-    if from_pressure and (offset := _air_offset(table, depths, readings.dry)):
-        readings = _readings(table, depths - offset, salinity)
+    if from_pressure:
+        import gsw
+
+        depths = depths - (_air_offset(table, depths, readings.dry) if from_pressure == "pressure" else 0)
+        pressures = gsw.p_from_z(-depths.clip(-1), _latitude(table))
+        salt = np.where(readings.dry, np.nan, readings.salinities)
+        depths = seawater.depth_from_pressure(pressures, readings.temperatures, salt, _latitude(table))
+        readings = _readings(table, depths, salinity)
     depths, speeds = readings.depths, readings.speeds
     _check_units(speeds, depths)
     # Deeper down an impossible speed is a fault, except the 0 that a sensor writes when it hears no echo.
@@ -78,6 +85,8 @@ def _readings(table: Table, depths: Floats, salinity: float | None) -> Readings:
     with suppress(InputError):
         temperatures = _or(table.find("temperature"), blank)
         salinities = _or(_salinities(table, temperatures, depths), blank)
+    if _typical(np.abs(seawater.sound_speed(temperatures, salinities, depths) - speeds)) > 5:
+        temperatures, salinities = temperatures if np.nan_to_num(temperatures).any() else blank, blank
     return Readings(depths, speeds, temperatures if _typical(temperatures) < 40 else blank, salinities)
 
 
@@ -90,7 +99,7 @@ def _typical(values: Floats) -> float:
     return float(np.median(known)) if known.size else np.nan
 
 
-def _depths(table: Table) -> tuple[Floats, bool]:
+def _depths(table: Table) -> tuple[Floats, str]:
     """Each reading's depth, and whether it comes from a pressure that may include the air's."""
     sources = ("depth", "pressure", "absolute_pressure")
     for quantity in [name for name in sources if name in table.named] or sources:
@@ -99,10 +108,10 @@ def _depths(table: Table) -> tuple[Floats, bool]:
             continue
         if quantity == "depth":
             _check_against_pressure(table, values)
-            return downward(values), False
+            return downward(values), ""
         import gsw
 
-        return -gsw.z_from_p(np.maximum(values, -1), _latitude(table)), quantity == "pressure"
+        return -gsw.z_from_p(np.maximum(values, -1), _latitude(table)), quantity
     raise table.lacks("a depth or pressure that changes from row to row", EXAMPLE)
 
 
@@ -170,8 +179,6 @@ def _pressures(table: Table, depths: Floats) -> Floats:
 
 def _derived_readings(table: Table, depths: Floats, salinity: float | None) -> Readings:
     """With TEOS-10's sound speed, for sea salt of the reference composition."""
-    import gsw
-
     if (temperatures := table.find("temperature")) is None:
         raise table.lacks("the sound speed, or the temperature and salinity", EXAMPLE)
     if (typical := _typical(temperatures)) > 40:
@@ -191,7 +198,7 @@ def _derived_readings(table: Table, depths: Floats, salinity: float | None) -> R
     # 99 and the like are flags.
     salinities = np.where((salinities > -0.5) & (salinities < 70), np.maximum(salinities, 0), np.nan)
     temperatures = np.where(temperatures < 99, temperatures, np.nan)
-    speeds = gsw.sound_speed_t_exact(gsw.SR_from_SP(salinities), temperatures, _pressures(table, depths))
+    speeds = seawater.sound_speed(temperatures, salinities, depths)
     return Readings(depths, speeds, temperatures, salinities)
 
 

@@ -77,6 +77,8 @@ class Table:
         ]
         # A column of zeros or blanks is a sensor that was not fitted.
         filled = [(heading, index) for heading, index in found if np.nan_to_num(self.numbers(index)).any()]
+        if not filled and quantity in ("salinity", "temperature"):
+            filled = [(heading, index) for heading, index in found if (self.numbers(index) == 0).any()]
         if not filled:
             return None
         least = min(heading.doubt for heading, _ in filled)
