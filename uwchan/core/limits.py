@@ -24,6 +24,14 @@ WATER_SPEED_M_S = (1350.0, 1700.0)
 # Channels
 
 # Replay, exports and recordings
+MAX_TRANSMITTED_SAMPLES = 500_000_000
+MAX_CSV_ROWS = 20_000_000
+MAX_SAMPLE_RATE_HZ = 1_000_000
+# Of a sound file, an experiment uses this many frames and leaves the rest.
+MAX_TRIAL_FRAMES = 2**23
+MAX_RECORDED_FRAMES = 60_000_000
+RECORDED_BAND_SAMPLES = (64, 4_200_000)
+MAX_RECORDED_TAPS = 4096
 
 # Experiments
 
