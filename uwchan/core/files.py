@@ -1,21 +1,37 @@
 """Writing files whole or not at all."""
 
 import csv
+import errno
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+FULL_DISK_BYTES = 1_000_000
+
+
+@contextmanager
+def scratch_folder(inside: Path, label: str = "") -> Iterator[Path]:
+    """A hidden folder for drafts, which is gone after the block."""
+    inside.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=inside, prefix=f".partial-{label}") as scratch:
+        try:
+            yield Path(scratch)
+        except Exception:
+            # HDF5 and Fortran each have their own words for a full disk, and neither says so.
+            if shutil.disk_usage(scratch).free < FULL_DISK_BYTES:
+                raise OSError(errno.ENOSPC, "the disk is full; make room, and run again", inside) from None
+            raise
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A scratch path that replaces `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
-        draft = Path(scratch, path.name)
-        yield draft
-        draft.replace(path)
+    with scratch_folder(path.parent) as scratch:
+        yield scratch / path.name
+        (scratch / path.name).replace(path)
 
 
 def write_text(path: str | Path, text: str) -> None:

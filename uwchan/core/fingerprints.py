@@ -2,15 +2,32 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 TOOLS = ("uwchan", "arlpy", "pelagic", "gsw", "numpy", "scipy", "numba", "xarray", "netCDF4")
 
 
+_watched: list[dict[Path, int]] = []
+
+
+@contextmanager
+def watching() -> Iterator[Callable[[], list[Path]]]:
+    """A function that lists the files which were fingerprinted in this block, and have changed since."""
+    seen: dict[Path, int] = {}
+    _watched.append(seen)
+    try:
+        yield lambda: [path for path, changed in seen.items() if path.stat().st_ctime_ns != changed]
+    finally:
+        _watched.pop()
+
+
 def file_digest(path: Path) -> str:
+    for seen in _watched:
+        seen.setdefault(path, path.stat().st_ctime_ns)
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -24,4 +41,6 @@ def fingerprint(*parts: Any) -> str:
 @cache
 def tool_versions() -> dict[str, str]:
     """The versions of the packages that a result's numbers depend on."""
+    from importlib.metadata import version
+
     return {tool: version(tool) for tool in TOOLS}
