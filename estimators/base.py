@@ -6,21 +6,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from estimators.costs import Cost
 from estimators.errors import InputError
-from estimators.kernels.layout import aligned_zeros
+from estimators.kernels import aligned
+from estimators.ranges import between
 
 Complex = NDArray[np.complex128]
 Real = NDArray[np.float64]
+
+LONGEST_WITH_MATRIX = 16384  # taps; an L × L matrix then takes 2 GiB
 
 _NO_TRUTH = np.empty((0, 0), np.complex128)
 _NO_DEVIATIONS = np.empty(0)
 
 
 class Estimator(ABC):
-    """A streaming estimate of the taps h in d = conv(x, h) + noise, with x zero before its first sample."""
+    """A streaming estimate of the taps h in d = conv(x, h) + noise, with x zero before its first sample.
+
+    `__init__` only keeps the settings, so that the catalogue can check them and ask for the cost at once.
+    `_allocate` makes the state.
+    """
 
     name: str
     parameters: dict[str, Any]
+    kernel: str  # its folder in kernels/
+    longest = 65536  # taps
 
     def __init__(self, length: int) -> None:
         self.length = length
@@ -57,10 +67,23 @@ class Estimator(ABC):
         taps = self._taps()
         return np.array(taps if self._returns_complex else taps.real)
 
+    def predict(self, samples_ahead: float) -> NDArray[Any]:
+        """The taps expected so many samples after the last one: `cir`, unless their motion is learned."""
+        taps = self._taps_ahead(between(0, 1e15).checked("samples_ahead", samples_ahead))
+        return np.array(taps if self._returns_complex else taps.real)
+
     @property
-    @abstractmethod
     def flops_per_sample(self) -> int:
         """Real additions and multiplications for one sample of complex data."""
+        return self.cost().flops_per_sample
+
+    @abstractmethod
+    def cost(self, is_complex: bool = True) -> Cost:
+        """What it takes to run on complex data, or on real."""
+
+    @abstractmethod
+    def _allocate(self) -> None:
+        """Make the state of a filter that has seen nothing."""
 
     @abstractmethod
     def _run(self, x: Complex, d: Complex, truth: Complex, errors: Complex, deviations: Real) -> None:
@@ -69,6 +92,9 @@ class Estimator(ABC):
     @abstractmethod
     def _taps(self) -> Complex:
         """The present estimate."""
+
+    def _taps_ahead(self, samples_ahead: float) -> Complex:
+        return self._taps()
 
     def _feed(self, x: NDArray[Any], d: NDArray[Any], truth: Complex, deviations: Real) -> Complex:
         errors = np.empty(len(x), np.complex128)
@@ -98,7 +124,7 @@ class Estimator(ABC):
         """A copy gets arrays of its own: writable, and aligned as the kernels like them."""
         for key, value in state.items():
             if isinstance(value, np.ndarray):
-                own = aligned_zeros(*value.shape) if value.dtype == np.float64 else np.empty_like(value)
+                own = aligned.zeros(*value.shape) if value.dtype == np.float64 else np.empty_like(value)
                 own[...] = value
                 value = own
             setattr(self, key, value)

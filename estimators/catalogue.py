@@ -1,40 +1,74 @@
 """Estimators by name."""
 
-import difflib
 import functools
 import inspect
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any, ParamSpec
 
 from estimators.base import Estimator
+from estimators.costs import Cost
 from estimators.defaults import ByLength
-from estimators.errors import InputError
-from estimators.ranges import checked
+from estimators.errors import InputError, suggest
+from estimators.ranges import RANGES, Range, whole
 
 Arguments = ParamSpec("Arguments")
 
-_FACTORIES: dict[str, Callable[..., Estimator]] = {}
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    compose: Callable[..., Estimator]
+    defaults: dict[str, Any]
+    ranges: dict[str, Range]
+
+    @functools.cached_property
+    def shortest(self) -> Estimator:
+        """It answers whatever does not depend on the length or the parameters."""
+        return self.compose(1, **self._filled(1, {}))
+
+    def design(self, length: int, given: dict[str, Any]) -> Estimator:
+        """The estimator with its parameters checked, before any memory is allocated."""
+        try:
+            length = whole(1, self.shortest.longest).checked("length", length)
+            values = self._filled(length, given)
+            estimator = self.compose(length, **values)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        estimator.name, estimator.parameters = self.name, values
+        return estimator
+
+    def _filled(self, length: int, given: dict[str, Any]) -> dict[str, Any]:
+        for key in given:
+            if key not in self.defaults:
+                advice = suggest(key, self.defaults) if self.defaults else "it takes only a length"
+                raise InputError(f"unknown parameter {key!r}; {advice}")
+        return {
+            key: self.ranges[key].checked(key, value.at(length) if isinstance(value, ByLength) else value)
+            for key, value in (self.defaults | given).items()
+        }
 
 
-def algorithm(name: str) -> Callable[[Callable[Arguments, Estimator]], Callable[Arguments, Estimator]]:
-    """List a factory under a name. Its body gets checked arguments, with defaults fitted to the length."""
+_ENTRIES: dict[str, _Entry] = {}
+
+
+def algorithm(
+    name: str, **ranges: Range
+) -> Callable[[Callable[Arguments, Estimator]], Callable[Arguments, Estimator]]:
+    """List a factory under a name. Its body gets checked arguments, with defaults fitted to the length.
+
+    `ranges` are those of its parameters that no other estimator has.
+    """
 
     def register(compose: Callable[..., Estimator]) -> Callable[..., Estimator]:
         defaults = {key: item.default for key, item in inspect.signature(compose).parameters.items()}
         del defaults["length"]
+        _ENTRIES[_folded(name)] = _Entry(name, compose, defaults, RANGES | ranges)
 
         @functools.wraps(compose)
         def factory(length: int, **given: Any) -> Estimator:
-            try:
-                length = checked("length", length)
-                values = _filled(defaults, given, length)
-                estimator = compose(length, **values)
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from None
-            estimator.name, estimator.parameters = name, values
-            return estimator
+            return create(name, length, **given)
 
-        _FACTORIES[name] = factory
         return factory
 
     return register
@@ -42,53 +76,60 @@ def algorithm(name: str) -> Callable[[Callable[Arguments, Estimator]], Callable[
 
 def names() -> list[str]:
     """The name of every estimator."""
-    return list(_FACTORIES)
+    return [entry.name for entry in _ENTRIES.values()]
 
 
 def create(name: str, length: int, **params: Any) -> Estimator:
     """A new estimator of `length` taps. The name may be in any letter case."""
-    for known, factory in _FACTORIES.items():
-        if _folded(known) == _folded(name):
-            return factory(length, **params)
-    raise InputError(f"unknown estimator {name!r}; {_suggestion(name, _FACTORIES)}")
+    estimator = _entry(name).design(length, params)
+    estimator._allocate()
+    return estimator
 
 
 def parameters(name: str, length: int, **params: Any) -> dict[str, Any]:
     """Every parameter of an estimator, checked, with the defaults for this length filled in."""
-    return create(name, length, **params).parameters
+    return _entry(name).design(length, params).parameters
+
+
+def cost(name: str, length: int, is_complex: bool = True, **params: Any) -> Cost:
+    """An estimator's flops and nominal seconds for each sample, and its memory, without making one.
+
+    >>> cost("RLS", 1024).memory_bytes // 2**20
+    8
+    """
+    return _entry(name).design(length, params).cost(is_complex)
 
 
 def flops_per_sample(name: str, length: int, **params: Any) -> int:
     """Real additions and multiplications for one sample of complex data."""
-    return create(name, length, **params).flops_per_sample
+    return cost(name, length, **params).flops_per_sample
 
 
-def precompile() -> None:
-    """Fill Numba's cache on disk, so that processes which start later need not each compile."""
-    for name in names():
-        estimator = create(name, 1)
-        estimator.update(1.0, 1.0)
-        _ = estimator.cir
+def longest(name: str) -> int:
+    """The most taps that an estimator takes."""
+    return _entry(name).shortest.longest
 
 
-def _filled(defaults: dict[str, Any], given: dict[str, Any], length: int) -> dict[str, Any]:
-    for key in given:
-        if key not in defaults:
-            raise InputError(f"unknown parameter {key!r}; {_suggestion(key, defaults)}")
-    return {
-        key: checked(key, value.at(length) if isinstance(value, ByLength) else value)
-        for key, value in (defaults | given).items()
-    }
+def kernel_of(name: str) -> str:
+    """The name of the compiled code that an estimator runs, which others may share.
+
+    >>> kernel_of("LMS") == kernel_of("RLS") != kernel_of("RSKF")
+    True
+    """
+    return _entry(name).shortest.kernel
+
+
+def precompile(names: Iterable[str] | None = None) -> None:
+    """Fill Numba's cache on disk for these estimators, or all, so that later processes need not compile."""
+    for name in _ENTRIES if names is None else [names] if isinstance(names, str) else names:
+        create(name, 1).update(1.0, 1.0)
+
+
+def _entry(name: str) -> _Entry:
+    if _folded(name) not in _ENTRIES:
+        raise InputError(f"unknown estimator {name!r}; {suggest(name, names())}")
+    return _ENTRIES[_folded(name)]
 
 
 def _folded(name: str) -> str:
     return str(name).lower().replace("_", "-")
-
-
-def _suggestion(word: str, choices: Iterable[str]) -> str:
-    spelling = {_folded(choice): choice for choice in choices}
-    if not spelling:
-        return "it takes only a length"
-    nearest = difflib.get_close_matches(_folded(word), spelling, n=1)
-    guess = f"did you mean {spelling[nearest[0]]!r}? The" if nearest else "the"
-    return f"{guess} choices are {', '.join(spelling.values())}"

@@ -5,7 +5,7 @@ complex data. `forgetting` is the factor a that divides P, which the paper write
 Throughout, e = d − wᴴu, and `cir` is the conjugate of w.
 """
 
-from estimators import parts
+from estimators import components
 from estimators.adaptive import AdaptiveFilter
 from estimators.base import Estimator
 from estimators.catalogue import algorithm
@@ -27,7 +27,9 @@ def rls(length: int, *, forgetting: float = _RLS_MEMORY, regularisation: float =
     >>> estimator.cir.round(6).tolist()
     [3.0]
     """
-    return AdaptiveFilter(length, parts.recursive(regularisation), parts.fixed_forgetting(forgetting))
+    return AdaptiveFilter(
+        length, components.recursive(regularisation), components.fixed_forgetting(forgetting)
+    )
 
 
 @algorithm("RMC")
@@ -45,9 +47,9 @@ def rmc(
     """
     return AdaptiveFilter(
         length,
-        parts.recursive(regularisation),
-        parts.error_density(kernel_width),
-        parts.fixed_forgetting(forgetting),
+        components.recursive(regularisation),
+        components.error_density(kernel_width),
+        components.fixed_forgetting(forgetting),
     )
 
 
@@ -70,9 +72,9 @@ def rmee(
     """
     return AdaptiveFilter(
         length,
-        parts.recursive(regularisation),
-        parts.error_entropy(kernel_width, window),
-        parts.fixed_forgetting(forgetting),
+        components.recursive(regularisation),
+        components.error_entropy(kernel_width, window),
+        components.fixed_forgetting(forgetting),
     )
 
 
@@ -93,9 +95,9 @@ def cr_rls(
     """
     return AdaptiveFilter(
         length,
-        parts.recursive(regularisation),
-        parts.fixed_forgetting(forgetting),
-        parts.sparsity_pull(1, penalty, penalty_weight, penalty_sharpness, penalty_bound),
+        components.recursive(regularisation),
+        components.fixed_forgetting(forgetting),
+        components.sparsity_pull(1, penalty, penalty_weight, penalty_sharpness, penalty_bound),
     )
 
 
@@ -118,10 +120,10 @@ def cr_rmc(
     """
     return AdaptiveFilter(
         length,
-        parts.recursive(regularisation),
-        parts.error_density(kernel_width),
-        parts.fixed_forgetting(forgetting),
-        parts.sparsity_pull(kernel_width**2, penalty, penalty_weight, penalty_sharpness, penalty_bound),
+        components.recursive(regularisation),
+        components.error_density(kernel_width),
+        components.fixed_forgetting(forgetting),
+        components.sparsity_pull(kernel_width**2, penalty, penalty_weight, penalty_sharpness, penalty_bound),
     )
 
 
@@ -153,8 +155,8 @@ def cr_rmee(
     scale = (window * kernel_width) ** 2 / 2
     return AdaptiveFilter(
         length,
-        parts.recursive(regularisation),
-        parts.error_entropy(kernel_width, window),
-        parts.fixed_forgetting(forgetting),
-        parts.sparsity_pull(scale, penalty, penalty_weight, penalty_sharpness, penalty_bound),
+        components.recursive(regularisation),
+        components.error_entropy(kernel_width, window),
+        components.fixed_forgetting(forgetting),
+        components.sparsity_pull(scale, penalty, penalty_weight, penalty_sharpness, penalty_bound),
     )

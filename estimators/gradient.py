@@ -2,7 +2,7 @@
 
 import math
 
-from estimators import parts
+from estimators import components
 from estimators.adaptive import AdaptiveFilter
 from estimators.base import Estimator
 from estimators.catalogue import algorithm
@@ -23,7 +23,7 @@ def lms(length: int, *, step: float = STEP) -> Estimator:
     >>> lms(64).parameters
     {'step': 0.01}
     """
-    return AdaptiveFilter(length, parts.gradient(step))
+    return AdaptiveFilter(length, components.gradient(step))
 
 
 @algorithm("NLMS")
@@ -33,7 +33,7 @@ def nlms(length: int, *, step: float = 0.5, regularisation: float = _ENERGY_FLOO
     >>> nlms(1, step=1, regularisation=1e-12).update([2, 2], [6, 6]).round(6).tolist()
     [6.0, 0.0]
     """
-    return AdaptiveFilter(length, parts.gradient(step), parts.normalised(regularisation))
+    return AdaptiveFilter(length, components.gradient(step), components.normalised(regularisation))
 
 
 @algorithm("IPNLMS")
@@ -52,9 +52,9 @@ def ipnlms(
     """
     return AdaptiveFilter(
         length,
-        parts.gradient(step),
-        parts.normalised(regularisation),
-        parts.proportionate(length, proportionality, None),
+        components.gradient(step),
+        components.normalised(regularisation),
+        components.proportionate(length, proportionality, None),
     )
 
 
@@ -74,7 +74,7 @@ def l0_lms(
     if isinstance(penalty_weight, str):
         raise InputError("penalty_weight must be a number; only the CR estimators can choose it themselves")
     return AdaptiveFilter(
-        length, parts.gradient(step), parts.zero_attraction(penalty_weight, penalty_sharpness)
+        length, components.gradient(step), components.zero_attraction(penalty_weight, penalty_sharpness)
     )
 
 
@@ -91,7 +91,7 @@ def mcc(length: int, *, step: float = STEP, kernel_width: float = 4.0) -> Estima
     >>> estimator.cir.tolist()
     [0.0]
     """
-    return AdaptiveFilter(length, parts.gradient(step), parts.correntropy(kernel_width))
+    return AdaptiveFilter(length, components.gradient(step), components.correntropy(kernel_width))
 
 
 @algorithm("PMCC")
@@ -113,7 +113,7 @@ def pmcc(
     """
     return AdaptiveFilter(
         length,
-        parts.gradient(step),
-        parts.correntropy(kernel_width),
-        parts.proportionate(total_gain, proportionality, gain_sharpness),
+        components.gradient(step),
+        components.correntropy(kernel_width),
+        components.proportionate(total_gain, proportionality, gain_sharpness),
     )

@@ -4,7 +4,7 @@
 Estimation". Throughout, e = d − wᴴu, and `cir` is the conjugate of w.
 """
 
-from estimators import parts
+from estimators import components
 from estimators.adaptive import AdaptiveFilter
 from estimators.base import Estimator
 from estimators.catalogue import algorithm
@@ -37,9 +37,9 @@ def rkrsl(
     """
     return AdaptiveFilter(
         length,
-        parts.recursive(regularisation),
-        parts.risk_sensitive(kernel_width, risk_sensitivity),
-        parts.fixed_forgetting(forgetting),
+        components.recursive(regularisation),
+        components.risk_sensitive(kernel_width, risk_sensitivity),
+        components.fixed_forgetting(forgetting),
     )
 
 
@@ -66,10 +66,10 @@ def prkrsl(
     """
     return AdaptiveFilter(
         length,
-        parts.recursive(regularisation),
-        parts.risk_sensitive(kernel_width, risk_sensitivity),
-        parts.fixed_forgetting(forgetting),
-        parts.proportionate(total_gain, proportionality, gain_sharpness),
+        components.recursive(regularisation),
+        components.risk_sensitive(kernel_width, risk_sensitivity),
+        components.fixed_forgetting(forgetting),
+        components.proportionate(total_gain, proportionality, gain_sharpness),
     )
 
 
@@ -95,9 +95,9 @@ def vff_rkrsl(
     """
     return AdaptiveFilter(
         length,
-        parts.recursive(regularisation),
-        parts.risk_sensitive(kernel_width, risk_sensitivity),
-        parts.variable_forgetting(forgetting_min, forgetting_max, error_sensitivity),
+        components.recursive(regularisation),
+        components.risk_sensitive(kernel_width, risk_sensitivity),
+        components.variable_forgetting(forgetting_min, forgetting_max, error_sensitivity),
     )
 
 
@@ -126,8 +126,8 @@ def vff_prkrsl(
     """
     return AdaptiveFilter(
         length,
-        parts.recursive(regularisation),
-        parts.risk_sensitive(kernel_width, risk_sensitivity),
-        parts.variable_forgetting(forgetting_min, forgetting_max, error_sensitivity),
-        parts.proportionate(total_gain, proportionality, gain_sharpness),
+        components.recursive(regularisation),
+        components.risk_sensitive(kernel_width, risk_sensitivity),
+        components.variable_forgetting(forgetting_min, forgetting_max, error_sensitivity),
+        components.proportionate(total_gain, proportionality, gain_sharpness),
     )

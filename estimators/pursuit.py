@@ -5,16 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from estimators.base import Complex, Estimator, Real
+from estimators.base import LONGEST_WITH_MATRIX, Complex, Estimator, Real
 from estimators.catalogue import algorithm
+from estimators.costs import Cost, vector_seconds
 from estimators.defaults import by_length
 from estimators.errors import InputError
-from estimators.kernels import layout, state
+from estimators.kernels import aligned
+from estimators.kernels.pursuit import state
+from estimators.ranges import whole
 
 _STRIDE = by_length("10 ⌈L/40⌉", lambda length: 10 * math.ceil(length / 40))
+_SLOWNESS = 3.5  # a fit's search and short loops take this much longer for each flop than a filter's loops
 
 
-@algorithm("OMP")
+@algorithm("OMP", nonzero=whole(1, LONGEST_WITH_MATRIX, None), stride=whole(1, 10**9))
 def omp(length: int, *, nonzero: int | None = None, stride: int = _STRIDE) -> Estimator:
     """Orthogonal matching pursuit (Pati, Rezaiifar and Krishnaprasad, 1993) on all the samples so far.
 
@@ -39,30 +43,39 @@ def omp(length: int, *, nonzero: int | None = None, stride: int = _STRIDE) -> Es
 class MatchingPursuit(Estimator):
     """Keeps the normal equations, in O(L) memory however long the signal is."""
 
+    kernel = "pursuit"
+    longest = LONGEST_WITH_MATRIX
+
     def __init__(self, length: int, nonzero: int | None, stride: int) -> None:
         super().__init__(length)
-        self._record = np.zeros(1, state.PURSUIT)
+        self._record = np.zeros(1, state.SCALARS)
         self._record["nonzero"], self._record["stride"] = nonzero or 0, stride
-        self._vectors = layout.vectors(length, state.VECTOR_COUNT)
 
-    @property
-    def flops_per_sample(self) -> int:
+    def cost(self, is_complex: bool = True) -> Cost:
         """Without `nonzero` the cost depends on the channel. This counts a quarter of its taps as found."""
         found = int(self._record["nonzero"][0]) or math.ceil(self.length / 4)
         fit = 8 * self.length**2 + (4 * found + 10) * found * self.length + 8 * found**2
-        return 24 * self.length + fit // int(self._record["stride"][0])
+        flops = 24 * self.length + fit // int(self._record["stride"][0])
+        return Cost(
+            flops,
+            vector_seconds(_SLOWNESS * flops),
+            16 * self.length * (self.length + found + state.VECTOR_COUNT),
+        )
+
+    def _allocate(self) -> None:
+        self._vectors = aligned.vectors(self.length, state.VECTOR_COUNT)
 
     def _run(self, x: Complex, d: Complex, truth: Complex, errors: Complex, deviations: Real) -> None:
-        from estimators.kernels.pursuit import accumulate
+        from estimators.kernels.pursuit.loop import accumulate
 
         accumulate(x, d, truth, errors, deviations, *self._arguments())
 
     def _taps(self) -> Complex:
-        from estimators.kernels.pursuit import fit
+        from estimators.kernels.pursuit.loop import fit
 
-        weights = layout.vectors(self.length, 1)[0]
+        weights = aligned.vectors(self.length, 1)[0]
         fit(weights, *self._arguments())
-        return layout.conjugate(weights, self.length)
+        return aligned.conjugate(weights, self.length)
 
     def _arguments(self) -> tuple[Any, ...]:
         """The state, and scratch space for a fit."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from estimators.base import Complex, Estimator, Real
+from estimators.base import LONGEST_WITH_MATRIX, Complex, Estimator, Real
 from estimators.catalogue import algorithm
-from estimators.kernels.rskf_state import WEIGHTS, State, initial_state
+from estimators.costs import Cost, matrix_seconds, vector_seconds
+from estimators.kernels.rskf.state import WEIGHTS, State, initial_state
 
 
 @algorithm("RSKF")
@@ -26,13 +27,25 @@ def rskf(length: int) -> Estimator:
 
 
 class RobustSparseKalmanFilter(Estimator):
-    """Holds the state that `kernels.rskf_loop` works on."""
+    """Holds the state that `kernels.rskf.loop` works on."""
 
-    def __init__(self, length: int) -> None:
-        super().__init__(length)
+    kernel = "rskf"
+    longest = LONGEST_WITH_MATRIX
+
+    def cost(self, is_complex: bool = True) -> Cost:
+        """The flops are those of a settled filter: the shared pass, and a tap's site every fourth sample.
+
+        The time is that of a run of 20 samples a tap, whose start takes several passes for each sample.
+        """
+        length = self.length
+        matrix_flops, vector_flops = 13 * length**2, 110 * length + 600
+        seconds = vector_seconds(vector_flops) + matrix_seconds(length, matrix_flops, 1.25, is_complex)
+        return Cost(matrix_flops + vector_flops, 1.8 * seconds, 8 * length**2 + 900 * length + 4000)
+
+    def _allocate(self) -> None:
         # An attribute for each array, which is how `Estimator` copies them.
         vars(self).update(
-            {f"_state_{name}": array for name, array in initial_state(length)._asdict().items()}
+            {f"_state_{name}": array for name, array in initial_state(self.length)._asdict().items()}
         )
 
     def finish(self) -> None:
@@ -44,16 +57,11 @@ class RobustSparseKalmanFilter(Estimator):
         scalars["silent"] = silent
 
     @property
-    def flops_per_sample(self) -> int:
-        """Once settled: the shared pass, and a tap's site after every fourth sample."""
-        return 13 * self.length**2 + 110 * self.length + 600
-
-    @property
     def _state(self) -> State:
         return State(*(getattr(self, f"_state_{name}") for name in State._fields))
 
     def _run(self, x: Complex, d: Complex, truth: Complex, errors: Complex, deviations: Real) -> None:
-        from estimators.kernels.rskf_loop import filter_block
+        from estimators.kernels.rskf.loop import filter_block
 
         filter_block(x, d, truth, errors, deviations, *self._state, self.is_complex)
 

@@ -1,1 +1,1 @@
-"""Compiled code. Every file here is part of the key of Numba's cache, so jitted code lives nowhere else."""
+"""Compiled code: a folder for each kernel, and here what they share."""

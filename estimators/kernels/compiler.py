@@ -1,6 +1,8 @@
 """How kernels are compiled and cached."""
 
+import ast
 import hashlib
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -20,9 +22,6 @@ MATRIX = types.float64[:, ::1]
 # Division by zero gives inf, as in NumPy. Without Numba's runtime, passing an array costs no atomic
 # reference count; in return, compiled code cannot allocate.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
 
 
 class _PartCompiler(Compiler):
@@ -49,7 +48,7 @@ def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def compile_kernel(function: Callable[..., Any]) -> Any:
         # Numba watches only the function's own file, but it names the cache after the function.
-        function.__qualname__ += f"_{_DIGEST}"
+        function.__qualname__ += f"_{_digest(function.__module__)}"
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
         with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
             dispatcher.enable_caching()
@@ -58,3 +57,19 @@ def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Any]:
         return dispatcher
 
     return compile_kernel
+
+
+def _digest(module: str) -> str:
+    """A hash of a module's source and of all that it imports from this package, directly or not."""
+    digest, found = hashlib.sha256(), [module]
+    for name in found:
+        source = Path(str(sys.modules[name].__file__)).read_bytes()
+        digest.update(source)
+        for statement in ast.parse(source).body:
+            if isinstance(statement, ast.ImportFrom) and str(statement.module).startswith("estimators."):
+                for alias in statement.names:
+                    submodule = f"{statement.module}.{alias.name}"
+                    imported = submodule if submodule in sys.modules else str(statement.module)
+                    if imported not in found:
+                        found.append(imported)
+    return digest.hexdigest()[:16]

@@ -9,9 +9,9 @@ can make such a P non-Hermitian, and P's diagonal is M's. For v = p + iq and g =
 
 from typing import Any
 
+from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import part
 from estimators.kernels.lanes import half_sums, load, pair_sums, splat, store
-from estimators.kernels.layout import WIDTH
 from estimators.kernels.vectors import clear
 
 

@@ -1,11 +1,11 @@
-"""Operations that cost O(L), on the complex vectors of `layout.vectors`."""
+"""Operations that cost O(L), on the complex vectors of `aligned.vectors`."""
 
 import math
 from typing import Any
 
+from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import part
 from estimators.kernels.lanes import load, maximum, shift_in, splat, sqrt, store, to_exponent, total
-from estimators.kernels.layout import WIDTH
 
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12))
 # Adding this rounds a float to a whole number, and leaves its biased exponent in the lowest bits.

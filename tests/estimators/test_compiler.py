@@ -45,11 +45,13 @@ def kernels(tmp_path):
     return folder
 
 
-def test_an_edit_to_another_file_is_never_served_stale(kernels, tmp_path):
+def test_the_cache_follows_the_files_that_a_kernel_imports(kernels, tmp_path):
     assert python(REPORT, tmp_path) == "1.0 0"
     assert python(REPORT, tmp_path) == "1.0 1"
     (kernels / "constant.py").write_text(CONSTANT.format(2))
     assert python(REPORT, tmp_path) == "2.0 0"
+    (kernels / "rskf" / "noise.py").write_text("# The probe does not import this.")
+    assert python(REPORT, tmp_path) == "2.0 1"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
@@ -62,13 +64,24 @@ def test_an_unwritable_package_folder(kernels, tmp_path, has_home):
     assert any(tmp_path.rglob("*.nbi")) == has_home
 
 
-def test_checking_parameters_does_not_import_numba():
+def test_parameters_and_costs_need_no_numba_and_no_filter():
+    code = (
+        "import sys, tracemalloc, estimators as e\n"
+        "tracemalloc.start()\n"
+        "for name in e.names():\n"
+        "    e.parameters(name, e.longest(name)), e.cost(name, e.longest(name)), e.kernel_of(name)\n"
+        "print('numba' in sys.modules, tracemalloc.get_traced_memory()[1] < 2**18)"
+    )
+    assert python(code, Path(estimators.__file__).parents[1]) == "False True"
+
+
+def test_precompile_loads_only_the_kernels_asked_for():
     code = (
         "import sys, estimators\n"
-        "for name in estimators.names(): estimators.parameters(name, 8)\n"
-        "print('numba' in sys.modules)"
+        "estimators.precompile(['lms'])\n"
+        "print([name.split('.')[2] for name in sys.modules if name.endswith('.loop')])"
     )
-    assert python(code, Path(estimators.__file__).parents[1]) == "False"
+    assert python(code, Path(estimators.__file__).parents[1]) == str([estimators.kernel_of("LMS")])
 
 
 def test_simd_exp_is_accurate():

@@ -6,6 +6,7 @@ import importlib
 import json
 import pickle
 import pkgutil
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -182,6 +183,34 @@ def test_parameters_survive_json_and_any_letter_case(name):
     estimator = getattr(estimators, name.lower().replace("-", "_"))(length=48, **filled)
     assert (estimator.name, estimator.parameters) == (name, filled)
     assert estimators.flops_per_sample(name, 48) >= 16 * 48
+
+
+@every_name
+def test_the_declared_memory_is_what_it_allocates(name):
+    tracemalloc.start()
+    estimators.create(name, 400)
+    allocated = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    declared = estimators.cost(name, 400).memory_bytes
+    assert allocated < 1.2 * declared
+    assert declared < 2 * allocated or name == "OMP"  # which allocates its matrices for each fit
+
+
+@every_name
+def test_the_longest_filter(name):
+    longest = estimators.longest(name)
+    assert longest >= 8192
+    with pytest.raises(estimators.InputError, match=f"from 1 to {longest}"):
+        estimators.cost(name, longest + 1)
+
+
+@every_name
+def test_predicting_no_samples_ahead_gives_the_taps(name):
+    estimator = estimators.create(name, 4)
+    estimator.update(*link(4, 50)[:2])
+    np.testing.assert_array_equal(estimator.predict(0), estimator.cir)
+    with pytest.raises(estimators.InputError, match="samples_ahead"):
+        estimator.predict(np.nan)
 
 
 def test_defaults_are_the_papers_at_their_lengths():

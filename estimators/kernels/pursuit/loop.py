@@ -6,12 +6,12 @@ from typing import Any
 import numba
 
 from estimators.kernels.compiler import BLOCK, MATRIX, VECTORS, kernel, part
-from estimators.kernels.state import (
+from estimators.kernels.pursuit.state import (
     AUTOCORRELATION,
     CROSS_CORRELATION,
     HELD_TRUTH,
     INPUT,
-    PURSUIT,
+    SCALARS,
     UNEXPLAINED,
     WEIGHTS,
 )
@@ -23,7 +23,7 @@ _FALSE_DISCOVERY_RATE = 0.05
 _AMPLE_SAMPLES = 16
 _ROUNDING = 1e-13
 
-_STATE = (numba.from_dtype(PURSUIT)[::1], VECTORS, VECTORS, VECTORS, numba.intp[::1], numba.boolean)
+_STATE = (numba.from_dtype(SCALARS)[::1], VECTORS, VECTORS, VECTORS, numba.intp[::1], numba.boolean)
 
 
 @part

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
+from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import part
 from estimators.kernels.lanes import load, store
-from estimators.kernels.layout import WIDTH
-from estimators.kernels.rskf_state import PRODUCT, SENSITIVITY, WEIGHTS
+from estimators.kernels.rskf.state import PRODUCT, SENSITIVITY, WEIGHTS
 from estimators.kernels.vectors import add_scaled, set_scaled
 
 # A site that holds all but this share of the precision stays: too little is known without it.

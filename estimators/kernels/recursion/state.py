@@ -1,8 +1,8 @@
-"""The settings and the state of the shared recursion, and of matching pursuit. Imports no Numba."""
+"""The settings and the state of the shared recursion. Imports no Numba."""
 
 import numpy as np
 
-# Error weights. Zero, here and in every setting below, means that the part is absent.
+# Error weights. Zero, here and in every setting below, means that the component is absent.
 CORRENTROPY, ERROR_ENTROPY = 1, 2
 # Penalties.
 L0, L1 = 1, 2
@@ -48,17 +48,3 @@ VECTOR_COUNT = 9
 # The error-entropy window, by row.
 PAST_ERRORS = 0
 AGE_WEIGHTS = 1
-
-PURSUIT = np.dtype(
-    [
-        ("nonzero", np.int64),  # 0 leaves it to the stopping rule
-        ("stride", np.int64),
-        ("samples", np.int64),
-        ("energy", np.float64),  # Σ|d|²
-    ]
-)
-
-# Pursuit shares WEIGHTS, INPUT and HELD_TRUTH, and has its own use for these rows.
-AUTOCORRELATION = 2  # R's first column
-CROSS_CORRELATION = 3  # p
-UNEXPLAINED = 4  # p − R w for the taps chosen so far

@@ -1,4 +1,4 @@
-"""How kernels want their state laid out in memory. Imports no Numba."""
+"""Arrays aligned and padded for the kernels' SIMD loops. Imports no Numba."""
 
 import math
 
@@ -14,7 +14,7 @@ def padded(length: int) -> int:
     return -(-length // WIDTH) * WIDTH
 
 
-def aligned_zeros(*shape: int) -> NDArray[np.float64]:
+def zeros(*shape: int) -> NDArray[np.float64]:
     """Zeros that start on a cache line; a register that straddles two takes twice as long to move."""
     size = math.prod(shape)
     room = np.zeros(size + _CACHE_LINE // 8)
@@ -24,12 +24,12 @@ def aligned_zeros(*shape: int) -> NDArray[np.float64]:
 
 def vectors(length: int, count: int) -> NDArray[np.float64]:
     """Complex vectors, each as a row of real parts and a row of imaginary parts."""
-    return aligned_zeros(count, 2, padded(length))
+    return zeros(count, 2, padded(length))
 
 
 def matrix(length: int) -> NDArray[np.float64]:
     """A Hermitian matrix P, held as the one real matrix Re P + Im P."""
-    return aligned_zeros(padded(length), padded(length))
+    return zeros(padded(length), padded(length))
 
 
 def conjugate(vector: NDArray[np.float64], length: int) -> NDArray[np.complex128]:

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from estimators.kernels.compiler import part
-from estimators.kernels.rskf_mixture import update_shares, weigh
-from estimators.kernels.rskf_sites import LEAST_REST, cavity, move, replace, shrink
-from estimators.kernels.rskf_state import INPUT, PENDING, PRODUCT, SENSITIVITY, WEIGHTS, State
+from estimators.kernels.rskf.mixture import update_shares, weigh
+from estimators.kernels.rskf.sites import LEAST_REST, cavity, move, replace, shrink
+from estimators.kernels.rskf.state import INPUT, PENDING, PRODUCT, SENSITIVITY, WEIGHTS, State
 from estimators.kernels.vectors import clear, inner, set_scaled, squared
 
 # The old shares and the prior count as so many errors.

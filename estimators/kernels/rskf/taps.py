@@ -3,9 +3,9 @@
 from typing import Any
 
 from estimators.kernels.compiler import part
-from estimators.kernels.rskf_mixture import update_shares, weigh
-from estimators.kernels.rskf_sites import LEAST_REST, cavity, move, replace, shrink
-from estimators.kernels.rskf_state import PENDING, PRODUCT, SENSITIVITY, WEIGHTS, State
+from estimators.kernels.rskf.mixture import update_shares, weigh
+from estimators.kernels.rskf.sites import LEAST_REST, cavity, move, replace, shrink
+from estimators.kernels.rskf.state import PENDING, PRODUCT, SENSITIVITY, WEIGHTS, State
 from estimators.kernels.vectors import inner, squared
 
 _FITTING_ROUNDS, _PRIOR_COUNT = 10, 0.5

@@ -4,13 +4,13 @@ from typing import Any
 
 import numba
 
+from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import BLOCK, MATRIX, VECTORS, kernel, part
 from estimators.kernels.lanes import load, store
-from estimators.kernels.layout import WIDTH
 from estimators.kernels.matrix import sweep
-from estimators.kernels.rskf_change import BLOCK_SIZE, open_up, review, watch
-from estimators.kernels.rskf_noise import follow_colour, follow_level, refit_sample
-from estimators.kernels.rskf_state import (
+from estimators.kernels.rskf.change import BLOCK_SIZE, open_up, review, watch
+from estimators.kernels.rskf.noise import follow_colour, follow_level, refit_sample
+from estimators.kernels.rskf.state import (
     HELD_TRUTH,
     INPUT,
     PENDING,
@@ -21,7 +21,7 @@ from estimators.kernels.rskf_state import (
     WEIGHTS,
     State,
 )
-from estimators.kernels.rskf_taps import refit_tap
+from estimators.kernels.rskf.taps import refit_tap
 from estimators.kernels.vectors import deviation, inner, squared
 
 _OPENING_SAMPLES = 8

@@ -8,7 +8,7 @@ from typing import Any
 
 from estimators.kernels.compiler import part
 from estimators.kernels.matrix import rescale, set_diagonal
-from estimators.kernels.rskf_state import (
+from estimators.kernels.rskf.state import (
     INPUT,
     PENDING,
     PRIOR,

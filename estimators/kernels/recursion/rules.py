@@ -1,12 +1,12 @@
-"""The four parts that tell estimators apart: error weight, forgetting, per-tap gain and sparsity pull."""
+"""The four rules that tell estimators apart: error weight, forgetting, per-tap gain and sparsity pull."""
 
 import math
 from typing import Any
 
+from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import part
 from estimators.kernels.lanes import greatest, load, maximum, splat, store, total
-from estimators.kernels.layout import WIDTH
-from estimators.kernels.state import AGE_WEIGHTS, CORRENTROPY, ERROR_ENTROPY, L0, PAST_ERRORS
+from estimators.kernels.recursion.state import AGE_WEIGHTS, CORRENTROPY, ERROR_ENTROPY, L0, PAST_ERRORS
 from estimators.kernels.vectors import exp, inner, magnitude_at, power_at, push, squared
 
 _GAIN_EPSILON = 1e-6

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from estimators.kernels import layout
+from estimators.kernels import aligned
 
 # A Gaussian factor exp(−precision |y|² + 2 Re shift* y) in y = uᴴw, which stands in for a sample or for a
 # tap's prior. Both numbers are held times `scale`, so forgetting need not touch them.
@@ -87,7 +87,7 @@ class State(NamedTuple):
 def initial_state(length: int) -> State:
     """The state of a filter that has seen nothing."""
     settling = 5 * length + 32
-    capacity = settling + layout.padded(length) + 2
+    capacity = settling + aligned.padded(length) + 2
     scalars = np.zeros(1, SCALARS)
     scalars["length"] = scalars["freedom"] = length
     scalars["settling"], scalars["silent"] = settling, length + 1
@@ -99,9 +99,9 @@ def initial_state(length: int) -> State:
     taps = _mixture(np.r_[0, 4.0 ** np.arange(-14, 1)], np.r_[15 / 4, np.ones(15)], length)
     return State(
         scalars,
-        layout.matrix(length),
-        layout.vectors(length, VECTOR_COUNT),
-        layout.aligned_zeros(2, 2 * capacity),
+        aligned.matrix(length),
+        aligned.vectors(length, VECTOR_COUNT),
+        aligned.zeros(2, 2 * capacity),
         np.zeros(capacity, SAMPLE),
         np.zeros(length, TAP),
         noise,
@@ -110,7 +110,7 @@ def initial_state(length: int) -> State:
 
 
 def _mixture(rungs: Any, odds: Any, values: int) -> Any:
-    mixture = layout.aligned_zeros(LIKELIHOODS + values, len(rungs))
+    mixture = aligned.zeros(LIKELIHOODS + values, len(rungs))
     mixture[RUNGS], mixture[TAIL, -1] = rungs, 1
     mixture[PRIOR] = mixture[SHARES] = odds / odds.sum()
     mixture[LIKELIHOODS:] = 1

@@ -5,7 +5,7 @@ from typing import Any
 
 from estimators.kernels.compiler import part
 from estimators.kernels.matrix import rescale, set_diagonal, sweep
-from estimators.kernels.state import PENDING, PRODUCT, STEERED, UNPULLED, WEIGHTS
+from estimators.kernels.recursion.state import PENDING, PRODUCT, STEERED, UNPULLED, WEIGHTS
 from estimators.kernels.vectors import clear, set_scaled
 
 # An update that shrinks P by more than this, in any direction, leaves too few of its 16 digits.

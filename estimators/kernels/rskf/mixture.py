@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import part
 from estimators.kernels.lanes import load, splat, sqrt, store, total
-from estimators.kernels.layout import WIDTH
-from estimators.kernels.rskf_state import LIKELIHOODS, PRIOR, RUNGS, SHARES, TAIL, TALLY
+from estimators.kernels.rskf.state import LIKELIHOODS, PRIOR, RUNGS, SHARES, TAIL, TALLY
 from estimators.kernels.vectors import exp
 
 # No site is more than this many times as precise as the rest of the filter, so it can be taken out again.

@@ -5,11 +5,11 @@ from typing import Any
 
 import numba
 
-from estimators.kernels import rules
-from estimators.kernels.bound import diagonal_at, hold_down, is_sound
 from estimators.kernels.compiler import BLOCK, MATRIX, VECTORS, kernel, part
 from estimators.kernels.matrix import sweep
-from estimators.kernels.state import (
+from estimators.kernels.recursion import rules
+from estimators.kernels.recursion.bound import diagonal_at, hold_down, is_sound
+from estimators.kernels.recursion.state import (
     HELD_TRUTH,
     INPUT,
     PENDING,

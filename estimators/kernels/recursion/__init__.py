@@ -1,0 +1,1 @@
+"""The kernel that the LMS, KRSL and error-entropy families share."""

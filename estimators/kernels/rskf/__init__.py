@@ -1,0 +1,1 @@
+"""The kernel of RSKF. docs/rskf.md derives it."""
