@@ -57,11 +57,11 @@ def collect(study: Study, experiment: str, nc: str, csv: str, timing: str) -> No
 
 def draw_scenario(study: Study, scenario: str, folder: str) -> None:
     from uwchan.channel.storage import open_channel
-    from uwchan.propagation.loss import transmission_loss
+    from uwchan.propagation.loss import views
     from uwchan.report.channel_figures import channel_figures
     from uwchan.report.style import save_figures
 
-    loss = transmission_loss(study.scenario(scenario), study.bellhop) if study.is_traced(scenario) else None
+    loss = views(study.scenario(scenario), study.bellhop)
     save_figures(channel_figures(open_channel(study.channel_file(scenario)), loss), Path(folder))
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.images import error_db
 from tests.propagation.links import links, plain, traced
 from uwchan.ocean.scenario import load_scenario
-from uwchan.propagation.bellhop.sources import check_engine
+from uwchan.propagation.engines import find_program
 from uwchan.propagation.loss import transmission_loss
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are scripts")
@@ -73,13 +73,13 @@ def test_a_failure_is_told_in_the_programs_own_words(body, words, tmp_path, capf
 
 
 def test_a_program_that_cannot_run_is_named(tmp_path):
-    check_engine("Pelagic")
+    find_program("Pelagic")
     path = tmp_path / "bellhop.exe"
     with pytest.raises(ValueError, match=r"^bellhop: .* was not found"):
-        check_engine(str(path))
+        find_program(str(path))
     path.write_text("not a program")
     with pytest.raises(ValueError, match="chmod"):
-        check_engine(str(path))
+        find_program(str(path))
     path.chmod(0o755)
     with pytest.raises(ValueError, match="could not be started"):
         traced(SCENARIO, bellhop=str(path))

@@ -10,7 +10,7 @@ import pytest
 from tests.images import error_db, images_of
 from tests.propagation.links import PLAIN, ROOT, SAMPLES, TAPS, from_file, links, needs_samples, response
 from uwchan.ocean.scenario import load_scenario
-from uwchan.propagation.bellhop.sources import check_source
+from uwchan.propagation.bellhop.origins import check_origin
 
 ENV = """\
 'A plain sea'
@@ -46,7 +46,7 @@ def written(folder, *edits, name="sea.env", encoding="utf-8"):
 
 
 def checked(path, **keys):
-    return check_source(load_scenario({"from": str(path), **TAPS, **keys}))
+    return check_origin(load_scenario({"from": str(path), **TAPS, **keys}))
 
 
 def assert_plain(link, **changes):
@@ -176,7 +176,7 @@ def test_what_only_the_engine_can_judge_is_told_in_its_words(tmp_path):
     with pytest.raises(ValueError, match=r"^scenario: pelagic .*error\[BH\d+\].*attenuation_unit"):
         from_file(written(tmp_path, ("'CVWT'", "'CVZT'")))
 
-    code = "import sys, uwchan.propagation.bellhop.sources\n"
+    code = "import sys, uwchan.propagation.engines\n"
     code += "print({'arlpy', 'pandas', 'scipy'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
 

@@ -12,11 +12,12 @@ import xarray as xr
 from tests.images import error_db, images_of
 from tests.propagation.links import PLAIN, ROOT, energies, from_file, links, plain, response, traced
 from uwchan.ocean.scenario import Receiver, Source, load_scenario
-from uwchan.propagation.bellhop import fan, port
+from uwchan.propagation.bellhop import engine, fan, port
 from uwchan.propagation.bellhop.deck import Task
 from uwchan.propagation.bellhop.errors import TooManyRayPoints
 from uwchan.propagation.bellhop.setups import set_up
 from uwchan.propagation.bellhop.tracer import pilot_of
+from uwchan.propagation.engines import engines_for
 from uwchan.propagation.links import link_names, select_links
 from uwchan.propagation.trace import trace
 
@@ -148,7 +149,6 @@ def test_any_title_and_folder_work(title, tmp_path):
     folder = tmp_path / "it's a $folder; é"
     arrivals = traced(plain(title=title, beams=FIXED), folder)
     kept = pelagic.bellhop.load(folder / "arrivals.env").to_dict()
-    assert kept["title"].startswith(title.split("\n")[0][:20])
     assert kept["frequency"] == 25000
     assert matches_images(links(arrivals)[0], PLAIN)
 
@@ -215,3 +215,30 @@ def test_a_pilot_predicts_the_ray_points(tmp_path):
     assert pilot_of(setup).work(shot) == pytest.approx(
         setup.solver(shot, tmp_path / "rays")[:, 0].sum(), rel=0.15
     )
+
+
+@pytest.mark.parametrize("ensemble", [{}, {"ensemble": {"members": 2, "vary": {"water.depth_m": [22, 28]}}}])
+def test_pieces_run_apart_give_the_same_bytes(ensemble, tmp_path, monkeypatch):
+    scenario = load_scenario(GRID | {"beams": FIXED} | ensemble)
+    uncut = trace(scenario, tmp_path / "uncut")
+    monkeypatch.setattr(engine, "_PIECE_SECONDS", 1e-3)
+    (rays,) = [each for each in engines_for(scenario) if each.name == "rays"]
+    problem = rays.problem(scenario)
+    files = [tmp_path / f"{piece}.nc" for piece in range(rays.pieces(problem))]
+    for piece, file in reversed(list(enumerate(files))):
+        rays.solve(problem, piece, tmp_path / "apart", 1).to_netcdf(file)
+    apart = rays.join(problem, [xr.load_dataset(file) for file in files])
+    assert len(files) >= 4
+    apart.to_netcdf(tmp_path / "apart.nc")
+    trace(scenario, tmp_path / "whole", workers=2).to_netcdf(tmp_path / "whole.nc")
+    assert (tmp_path / "apart.nc").read_bytes() == (tmp_path / "whole.nc").read_bytes()
+    assert contents(tmp_path / "apart") == contents(tmp_path / "whole")
+    np.testing.assert_allclose(energies(apart), energies(uncut), rtol=1e-3)
+
+
+def test_a_new_title_taps_or_motion_is_the_same_problem():
+    other = plain(
+        title="Other", taps={"bandwidth_hz": 500}, motion={"duration_s": 1, "receiver_velocity_m_s": 1}
+    )
+    first, second = (engine.Rays().problem(load_scenario(each)).resolved() for each in (PLAIN, other))
+    assert first == second

@@ -4,7 +4,7 @@ import pytest
 import uwchan
 from tests.ocean.scenarios import ordinary
 from uwchan.ocean.scenario import load_scenario
-from uwchan.propagation.loss import transmission_loss
+from uwchan.propagation.loss import views
 from uwchan.report.channel_figures import channel_figures
 
 QUICK = ordinary(source={"depth_m": 5, "angles_deg": [-8, 8]}, beams={"count": 200, "step_m": 5})
@@ -26,7 +26,7 @@ def test_a_lone_tap_has_its_width_in_every_image():
 def test_an_ensembles_draws_are_not_marked_on_the_nominal_loss_map():
     vary = {"receiver.range_m": [1500, 2000], "receiver.depth_m": [30, 35], "water.depth_m": [40, 45]}
     scenario = QUICK | {"ensemble": {"members": 2, "vary": vary}}
-    figures = dict(channel_figures(uwchan.simulate(scenario), transmission_loss(load_scenario(scenario))))
+    figures = dict(channel_figures(uwchan.simulate(scenario), views(load_scenario(scenario))))
     assert not figures["loss"].axes[0].lines
     assert "nominal" in figures["loss"].axes[0].get_title()
     assert figures["ocean"].axes[1].get_ylim()[0] > 30

@@ -12,15 +12,21 @@ from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.bellhop.deck import Shot, Task
 from uwchan.propagation.bellhop.envfile import read_env
 from uwchan.propagation.bellhop.fan import Pilot
+from uwchan.propagation.bellhop.origins import origin
 from uwchan.propagation.bellhop.program import find_program
 from uwchan.propagation.bellhop.setups import FEWEST_BEAMS, Setup, set_up
-from uwchan.propagation.bellhop.sources import origin
 from uwchan.propagation.bellhop.tracer import pilot_of
 
 DEPTHS, RANGES = 120, 400
 SAMPLES_IN_A_FRINGE = 3
 _SAMPLES_IN_A_CELL = 12
 _POINTS = 8e6  # about a second, and well under pelagic's cap
+
+
+def views(problem: Scenario, bellhop: str = "pelagic") -> xr.Dataset:
+    """What the report draws of an ocean, storable as netCDF. Empty where there is no ocean."""
+    loss = transmission_loss(problem, bellhop)
+    return xr.Dataset() if loss is None else loss.to_dataset()
 
 
 def transmission_loss(scenario: Scenario, bellhop: str = "pelagic") -> xr.DataArray | None:

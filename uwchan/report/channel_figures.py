@@ -20,13 +20,13 @@ SHOWN_DB = 40
 MOST_IMAGE_ROWS = 1000
 
 
-def channel_figures(channel: xr.Dataset, loss: xr.DataArray | None = None) -> Iterator[Named]:
+def channel_figures(channel: xr.Dataset, views: xr.Dataset | None = None) -> Iterator[Named]:
     """Every figure that `channel` has the data for. Those of a single link show the first that is heard."""
     first, link, title = _first_heard(channel)
     if "seabed_depth" in channel:
         yield "ocean", _ocean(channel)
-    if loss is not None:
-        yield "loss", _loss(channel, loss)
+    if views:
+        yield "loss", _loss(channel, views["transmission_loss"])
     if "path_delay" in channel:
         start = int(channel["path_count"].values.ravel()[:first].sum())
         yield "arrivals", _arrivals(link.isel(path=slice(start, start + int(link["path_count"]))), title)

@@ -1,6 +1,5 @@
 """What a study's `data/` folder holds, found and validated on first use."""
 
-import shutil
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from uwchan.experiment.model import Experiment, load_experiment
 from uwchan.experiment.published import paper_experiments
 from uwchan.ocean.medium import medium
 from uwchan.ocean.scenario import Scenario, load_scenario
-from uwchan.propagation.bellhop.sources import check_engine, check_source
+from uwchan.propagation.engines import BUILT_IN, engines_for, find_program
 from uwchan.study.settings import Settings
 
 ARRIVALS_FILE = "arrivals.nc"
@@ -46,14 +45,8 @@ class Study:
     @cached_property
     def bellhop(self) -> str:
         """`pelagic`, or the user's executable: beside config.yaml, from the study's root or on PATH."""
-        if self.settings.bellhop.lower() == "pelagic":
-            return "pelagic"
-        named = Path(self.settings.bellhop).expanduser()
-        found = [self.data / named, self.data.parent / named, Path(shutil.which(named) or named)]
-        program = next((str(path.resolve()) for path in found if path.is_file()), str(named))
         with about(self._config):
-            check_engine(program)
-        return program
+            return str(find_program(self.settings.bellhop, [self.data, self.data.parent]) or BUILT_IN)
 
     @property
     def credit(self) -> dict[str, str]:
@@ -135,7 +128,9 @@ class Study:
         if not self.is_traced(name):
             check_stored(scenario)
             return scenario.files()
-        return scenario.files() + (check_source(scenario) if scenario.origin else [])
+        return scenario.files() + [
+            file for engine in engines_for(scenario) for file in engine.files(scenario)
+        ]
 
     def _load_experiment(self, name: str) -> Experiment:
         path = _look_up(name, self.experiment_files, self.data / "experiments")

@@ -11,9 +11,7 @@ from uwchan.core.files import atomic, write_text
 from uwchan.core.inputs import Model
 from uwchan.experiment.model import Experiment
 from uwchan.ocean.scenario import Scenario
-from uwchan.propagation.bellhop.arrfile import read_header
-from uwchan.propagation.bellhop.envfile import read_env
-from uwchan.propagation.bellhop.sources import companions
+from uwchan.propagation.engines import outline
 from uwchan.study.folder import Study
 from uwchan.study.settings import Settings
 from uwchan.study.shipped import ROOT
@@ -85,18 +83,13 @@ def new_scenario(study: Study, name: str, origin: Path | None = None) -> Path:
 
 
 def _bellhop_run(path: Path) -> BellhopRun | None:
-    if path.suffix.lower() == ".env":
-        env = read_env(path)
-        return BellhopRun(env.frequency_hz, env.positions, env.section.track, env.paired)
-    if path.suffix.lower() == ".arr":
-        header = read_header(path)
-        return BellhopRun(header.frequency_hz, header.positions)
-    return None
+    run = outline(path)
+    return BellhopRun(*run[:4]) if run else None
 
 
 def _copy_in(origin: Path, folder: Path) -> list[Path]:
     """Copy a file, and a .env's companions, unless they are there already. Returns the new copies."""
-    files = [origin, *(companions(origin) if origin.suffix.lower() == ".env" else [])]
+    files = [origin, *(run.companions if (run := outline(origin)) else [])]
     for file in files:
         if (folder / file.name).exists() and not filecmp.cmp(file, folder / file.name, shallow=False):
             raise InputError(f"{folder / file.name} exists and differs from {file}; rename one of them")

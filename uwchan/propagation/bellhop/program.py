@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +22,14 @@ Solver = Callable[[Shot, Path], Any]
 """Runs a shot in one ocean, with its files at a stem, and returns what `solve` does."""
 
 
-def find_program(bellhop: str) -> Path | None:
-    """The executable that the `bellhop` setting names, or None for the built-in engine."""
+def find_program(bellhop: str, folders: Sequence[Path] = (Path(),)) -> Path | None:
+    """The executable that the `bellhop` setting names, in `folders` or on PATH; None for the built-in one."""
     if bellhop.casefold() == BUILT_IN:
         return None
-    typed = Path(bellhop).expanduser()
-    if found := shutil.which(str(typed.absolute())) or shutil.which(bellhop):
+    places = [(folder / Path(bellhop).expanduser()).absolute() for folder in folders]
+    for found in filter(None, map(shutil.which, [*map(str, places), bellhop])):
         return Path(found).absolute()
-    fault = "is not executable; run `chmod +x` on it" if typed.is_file() else "was not found"
+    fault = "is not executable; run `chmod +x` on it" if any(map(Path.is_file, places)) else "was not found"
     raise InputError(f"bellhop: {bellhop!r} {fault}. Give the path of a bellhop.exe, or {BUILT_IN!r}")
 
 

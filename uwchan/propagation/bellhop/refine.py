@@ -40,7 +40,7 @@ class Traced:
     changes: Changes
 
 
-def converge(tracer: Tracer, stem: Path, members: int) -> Traced:
+def converge(tracer: Tracer, stem: Path, members: float) -> Traced:
     """The paths of every link. The last run's files go to `stem`, and earlier ones to a folder beside it."""
     shot = tracer.setup.shot
     beams = len(shot.angles)

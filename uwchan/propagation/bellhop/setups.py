@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from uwchan.ocean.medium import medium
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.bellhop.deck import Shot
 from uwchan.propagation.bellhop.envfile import EnvFile
+from uwchan.propagation.bellhop.origins import overridden
 from uwchan.propagation.bellhop.program import Solver, solve
-from uwchan.propagation.bellhop.sources import overridden
 from uwchan.propagation.links import typed_positions
 from uwchan.propagation.section import Section
 
@@ -50,10 +51,9 @@ class Setup:
 def set_up(scenario: Scenario, env: EnvFile | None, program: Path | None) -> Setup:
     if env:
         waveguide, shot = overridden(env, scenario)
-        solver: Solver = partial(solve, waveguide, program=program)
-        return Setup(env.frequency_hz, env.section, solver, shot, as_written=True)
-
-    from uwchan.propagation.bellhop.model import ocean_solver  # arlpy takes over a second to import
+        return Setup(
+            env.frequency_hz, env.section, partial(solve, waveguide, program=program), shot, as_written=True
+        )
 
     assert scenario.frequency_hz and scenario.source and scenario.source.angles_deg
     frequency, fan = scenario.frequency_hz, scenario.source.angles_deg
@@ -65,7 +65,12 @@ def set_up(scenario: Scenario, env: EnvFile | None, program: Path | None) -> Set
     count = scenario.beams.count or _beam_count(section, fan, depths, ranges, wavelength)
     step = scenario.beams.step_m or _step(section, ranges.max(), wavelength)
     shot = Shot(sources, depths, ranges, np.linspace(*fan, count), step)
-    solver = ocean_solver(scenario.title, frequency, water, program)
+
+    def solver(shot: Shot, stem: Path) -> Any:
+        from uwchan.propagation.bellhop.model import ocean_solver  # arlpy takes over a second to import
+
+        return ocean_solver("uwchan", frequency, water, program)(shot, stem)
+
     return Setup(frequency, section, solver, shot, extended_m=water.extended_m)
 
 

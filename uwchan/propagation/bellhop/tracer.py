@@ -40,8 +40,7 @@ class Tracer:
         self.free_beams = not (setup.as_written or scenario.beams.count)
         self.free_step = not (setup.as_written or scenario.beams.step_m)
         self._seen: list[float] | None = None  # the outermost launch angles that arrived in the first run
-        taps = scenario.taps
-        self.bandwidth_hz = (taps and taps.bandwidth_hz) or setup.frequency_hz / 3
+        self.bandwidth_hz = setup.frequency_hz / 3
 
     def run(self, beams: int, step_m: float, stem: Path) -> Paths:
         shot = self._shot(beams, step_m)
@@ -72,7 +71,7 @@ class Tracer:
     def tap_change(self, before: Paths, after: Paths) -> np.ndarray:
         return tap_change_db(before, after, self.setup.shot.links, self.bandwidth_hz)
 
-    def check_limits(self, beams: int, step_m: float, members: int) -> None:
+    def check_limits(self, beams: int, step_m: float, members: float) -> None:
         is_files_step = self.setup.as_written and not self.scenario.beams.step_m
         shortest = 0.0 if is_files_step else self.pilot.shortest_step_m
         if np.isinf(shortest):
@@ -93,7 +92,7 @@ class Tracer:
             )
         if (paths := members * self.pilot.paths(shot)) > MAX_PATHS:
             raise InputError(
-                f"{members * shot.links:,} links would have about {paths:,.0f} paths, over the limit of "
+                f"{members * shot.links:,.0f} links would have about {paths:,.0f} paths, over the limit of "
                 f"{MAX_PATHS:,}; ask for fewer links, or narrow source.angles_deg"
             )
 

@@ -1,8 +1,10 @@
-"""Quick checks of a `from:` file and of the engine, and what a scenario changes in a .env."""
+"""The .env or .arr that a scenario comes from: quick checks, and what the scenario changes in it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,16 +14,31 @@ from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.bellhop.arrfile import ArrHeader, read_header
 from uwchan.propagation.bellhop.deck import BOX_MARGIN, Shot, Waveguide
 from uwchan.propagation.bellhop.envfile import EnvFile, read_env
-from uwchan.propagation.bellhop.program import find_program
 from uwchan.propagation.links import find_positions, typed_positions
 
 
-def check_engine(bellhop: str) -> None:
-    """Refuse a `bellhop` setting that names neither the built-in engine nor a program."""
-    find_program(bellhop)
+class Outline(NamedTuple):
+    """What a new scenario needs to know of the .env or .arr that it starts from."""
+
+    frequency_hz: float
+    positions: tuple[np.ndarray, ...]  # source depths, receiver depths and ranges
+    track: np.ndarray | None = None  # a .env's rows of range and water depth
+    paired: bool = False  # each receiver depth goes with one range
+    companions: Sequence[Path] = ()
 
 
-def check_source(scenario: Scenario) -> list[Path]:
+def outline(path: Path) -> Outline | None:
+    """None for a file of any other kind."""
+    if path.suffix.lower() == ".env":
+        env = read_env(path)
+        return Outline(env.frequency_hz, env.positions, env.section.track, env.paired, env.companions)
+    if path.suffix.lower() == ".arr":
+        header = read_header(path)
+        return Outline(header.frequency_hz, header.positions)
+    return None
+
+
+def check_origin(scenario: Scenario) -> list[Path]:
     """Check the .env or .arr that a scenario comes from, without a run. Returns its companion files."""
     if path := origin(scenario, ".arr"):
         with about(scenario.label):
@@ -35,11 +52,6 @@ def check_source(scenario: Scenario) -> list[Path]:
                 _check_link_count(overridden(env, member)[1].shape, len(members))
         return env.companions
     return []
-
-
-def companions(env: Path) -> list[Path]:
-    """The files beside a .env that its options ask for."""
-    return read_env(env).companions
 
 
 def origin(scenario: Scenario, suffix: str) -> Path | None:
