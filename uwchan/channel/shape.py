@@ -1,0 +1,32 @@
+"""A channel's sizes: all that planning its trials needs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class ChannelShape:
+    """`links` counts those that sound reaches. A moving record lasts `samples` tap spacings."""
+
+    taps: int
+    moves: bool = False
+    samples: int | None = None
+    links: int = 1
+    snapshots: int = 1
+
+
+def channel_shape(path: Path) -> ChannelShape:
+    """The shape of a channel file, without reading its taps."""
+    # netCDF4 alone, because xarray would add half a second to every job.
+    import netCDF4
+
+    with netCDF4.Dataset(path) as file:
+        file.set_auto_mask(False)
+        taps, links = file["cir_real"].shape[-1], int(np.isfinite(file["gain_db"][...]).sum())
+        if "time" not in file["cir_real"].dimensions:
+            return ChannelShape(taps, links=links)
+        times = file["time"][...]
+        samples = int(np.ptp(times) * float(file["tap_rate"][...]) + 1e-6) + 1
+        return ChannelShape(taps, True, samples, links, times.size)
