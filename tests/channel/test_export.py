@@ -45,7 +45,7 @@ def test_a_failure_midway_leaves_no_file(channel_files, tmp_path, monkeypatch):
         if draft.stem.endswith("3"):
             raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("uwchan.channel.replay_formats.write_v5", fill_the_disk)
+    monkeypatch.setattr("uwchan.channel.formats.watermark.write_v5", fill_the_disk)
     with pytest.raises(ValueError, match="No space left"):
         export(uwchan.open_channel(channel_files["grid"]), "watermark", tmp_path / "out.mat")
     assert list(tmp_path.iterdir()) == []

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from uwchan.channel.formats import uwa_channels, watermark
 from uwchan.channel.layout import per_link
-from uwchan.channel.replay_formats import write_uwa_channels, write_watermark
 from uwchan.core.errors import InputError, suggest
 from uwchan.core.files import atomic, write_csv
+from uwchan.core.limits import MAX_CSV_ROWS
 from uwchan.propagation.links import LINK_DIMS
 from uwchan.readers.matfile import write_v5
 
-MAX_CSV_ROWS = 20_000_000
 LINK_COLUMNS = (*LINK_DIMS, "frequency", "gain_db", "travel_time", "doppler")
 
 
@@ -74,7 +74,7 @@ def _csv_rows(channel: xr.Dataset) -> Iterator[dict[str, Any]]:
 _WRITERS: dict[str, Callable[[xr.Dataset, Path], list[Path]]] = {
     "mat": _write_mat,
     "csv": _write_csv,
-    "uwa-channels": write_uwa_channels,
-    "watermark": write_watermark,
+    "uwa-channels": uwa_channels.write,
+    "watermark": watermark.write,
 }
 FORMATS = tuple(_WRITERS)

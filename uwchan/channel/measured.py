@@ -1,41 +1,38 @@
-"""Reading measured channels, in the formats of uwa-channels and Watermark."""
+"""Channels that were measured, and so have taps and no paths."""
 
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from uwchan.channel.formats import uwa_channels, watermark
 from uwchan.channel.layout import as_json, tap_rate, variable, with_taps
 from uwchan.channel.response import Block, Response, row_blocks
 from uwchan.channel.window import MAX_VALUES, choose_window, cut
 from uwchan.core.errors import InputError
 from uwchan.ocean.scenario import Taps
-from uwchan.readers.matfile import read_mat, variable_shapes
-
-# For each format's variable of taps, its names for the tap rate, the snapshot rate and the carrier.
-RATE_NAMES = {"h_hat": ("params.fs_delay", "params.fs_time", "params.fc"), "h": ("fs_tau", "fs_t", "fc")}
-WATERMARK_SOUND_SPEED = 1500.0
+from uwchan.readers.matfile import positive, read_mat, variable_shapes
 
 
 def check_measured(path: Path) -> float:
     """The file's tap rate, after the checks that need none of its taps."""
-    return _rates(path, _taps_name(path))[0]
+    return _rates(path, _format_of(path).RATES)[0]
 
 
 def read_measured(path: Path) -> xr.Dataset:
-    name = _taps_name(path)
-    rate, snapshot_rate, carrier = _rates(path, name)
-    taps, stretch, tracks = _read_uwa_channels(path) if name == "h_hat" else _read_watermark(path)
+    kind = _format_of(path)
+    rate, snapshot_rate, carrier = _rates(path, kind.RATES)
+    taps, stretch, tracks = kind.read(path)
     if not taps.any():
-        raise InputError(f"{path}: {name} is all zeros; give a file that holds a channel")
+        raise InputError(f"{path}: {kind.TAPS} is all zeros; give a file that holds a channel")
     if not stretch and not tracks and (taps == taps[:, :1]).all():
         taps = taps[:, :1]
 
-    source = f"Measured channel in the {'uwa-channels' if name == 'h_hat' else 'Watermark'} format"
+    source = f"Measured channel in the {kind.NAME} format"
     times = np.arange(taps.shape[1]) / snapshot_rate if taps.shape[1] > 1 else None
     channel = measured_channel(taps, rate, carrier, source, times=times)
     links = channel["gain_db"]
@@ -100,79 +97,28 @@ def _spread(cir: NDArray[np.complex128]) -> NDArray[np.float64]:
     return np.sqrt((power * (tap - (power @ tap)[:, None]) ** 2).sum(axis=1))
 
 
-Measured = tuple[NDArray[np.complex128], float, dict[str, NDArray[np.float64]]]
-"""Taps (receiver, snapshot, tap), the common Doppler shift over the carrier, and any tracked phase."""
-
-
-def _read_uwa_channels(path: Path) -> Measured:
-    content = read_mat(path, ("h_hat", "theta_hat", "phi_hat", "f_resamp"))
-    taps = _numbers(path, content, "h_hat")
-    taps = taps.reshape(*taps.shape, *[1] * (3 - taps.ndim)).transpose(1, 2, 0)
-    factor = _positive(path, content, "f_resamp") if "f_resamp" in content else 1.0
-    if abs(factor - 1) > 0.1:
-        raise InputError(f"{path}: f_resamp is {factor:g}; it is a Doppler factor, so it should be near 1")
-    tracks = {}
-    name, track = ("phi_hat", "tracked_drift") if "phi_hat" in content else ("theta_hat", "tracked_phase")
-    if name in content:
-        phases = np.atleast_2d(_numbers(path, content, name))
-        phases = phases if len(phases) == len(taps) else phases.T
-        if phases.ndim != 2 or len(phases) != len(taps) or np.iscomplexobj(phases):
-            raise InputError(f"{path}: {name} should hold a row of radians for each of {len(taps)} receivers")
-        if phases.any():
-            tracks[track] = phases.astype(float)
-    return taps, 1 / factor - 1, tracks
-
-
-def _read_watermark(path: Path) -> Measured:
-    content = read_mat(path, ("h", "V0"))
-    range_rate = _scalar(path, content, "V0") if "V0" in content else 0.0
-    return np.atleast_2d(_numbers(path, content, "h"))[None], 0.0 - range_rate / WATERMARK_SOUND_SPEED, {}
-
-
-def _taps_name(path: Path) -> str:
+def _format_of(path: Path) -> ModuleType:
     shapes = variable_shapes(path)
-    for name, axes in (("h_hat", ("delay", "receiver", "time")), ("h", ("time", "delay"))):
-        if name not in shapes:
+    for kind in (uwa_channels, watermark):
+        if (shape := shapes.get(kind.TAPS)) is None:
             continue
-        if len(shapes[name]) > len(axes):
-            raise InputError(f"{path}: {name} has {len(shapes[name])} axes; it should be [{', '.join(axes)}]")
-        if (size := math.prod(shapes[name])) > MAX_VALUES:
+        if len(shape) > len(kind.AXES):
             raise InputError(
-                f"{path}: {name} has {size:,} values, over the limit of {MAX_VALUES:,}; save a part of it"
+                f"{path}: {kind.TAPS} has {len(shape)} axes; it should be [{', '.join(kind.AXES)}]"
             )
-        return name
+        if (size := math.prod(shape)) > MAX_VALUES:
+            raise InputError(
+                f"{path}: {kind.TAPS} has {size:,} values, over the limit of {MAX_VALUES:,}; save fewer"
+            )
+        return kind
     raise InputError(
         f"{path}: this is neither a uwa-channels file, which has h_hat, nor a Watermark file, which has h; "
         "give one of those, or a channel's .nc"
     )
 
 
-def _rates(path: Path, taps_name: str) -> list[float]:
-    names = RATE_NAMES[taps_name]
+def _rates(path: Path, names: tuple[str, ...]) -> list[float]:
     content = read_mat(path, {name.split(".")[0] for name in names})
     if isinstance(content.get("params"), Mapping):
         content |= {f"params.{name}": value for name, value in content["params"].items()}
-    return [_positive(path, content, name) for name in names]
-
-
-def _numbers(path: Path, content: Mapping[str, Any], name: str) -> np.ndarray:
-    if name not in content:
-        raise InputError(f"{path}: {name} is missing; add it")
-    values = np.asarray(content[name])
-    if not values.size or not np.issubdtype(values.dtype, np.number) or not np.isfinite(values).all():
-        raise InputError(f"{path}: {name} should hold finite numbers; mend or remove the others")
-    return values
-
-
-def _scalar(path: Path, content: Mapping[str, Any], name: str) -> float:
-    values = _numbers(path, content, name)
-    if values.size != 1 or np.iscomplexobj(values):
-        raise InputError(f"{path}: {name} should be one real number")
-    return float(values.item())
-
-
-def _positive(path: Path, content: Mapping[str, Any], name: str) -> float:
-    value = _scalar(path, content, name)
-    if value <= 0:
-        raise InputError(f"{path}: {name} is {value:g}; it should be above zero")
-    return value
+    return [positive(path, content, name) for name in names]

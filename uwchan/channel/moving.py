@@ -10,9 +10,10 @@ from uwchan.channel.drift import arrays_of, delay_at, delay_rate, rays_of
 from uwchan.channel.paths import Paths
 from uwchan.channel.pulses import add_pulses, pulse_span
 from uwchan.channel.response import Block, Response, row_blocks
-from uwchan.channel.snapshots import SNAPSHOTS_PER_CYCLE, interpolate
+from uwchan.channel.snapshots import SNAPSHOTS_PER_CYCLE
 from uwchan.channel.validity import check_travel, check_waves, check_work
 from uwchan.channel.waves import Sea
+from uwchan.dsp.splines import interpolate
 from uwchan.ocean.motion import Motion
 
 # Enough to draw, and to measure the Doppler of, a channel that hardly changes.

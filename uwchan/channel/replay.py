@@ -8,14 +8,15 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from uwchan.channel.bands import between_samples, to_baseband, to_passband, turns
-from uwchan.channel.convolution import convolve_moving, convolve_still
 from uwchan.channel.layout import per_link, tap_rate
 from uwchan.channel.snapshots import snapshot_rate
 from uwchan.channel.storage import open_channel
 from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_TRANSMITTED_SAMPLES
+from uwchan.dsp.baseband import envelope, to_passband, turns
+from uwchan.dsp.convolution import convolve, convolve_moving
 
-MAX_OUTPUT_SAMPLES = 500_000_000
+MIN_SHARE_IN_BAND = 0.5
 
 
 def transmit(
@@ -56,18 +57,31 @@ def transmit(
 
     links = _links(channel, start_s, true_gain, true_delay, doppler)
     count = max((link.output_length(len(samples), fs) for link in links.values()), default=len(samples))
-    if count * channel["gain_db"].size > MAX_OUTPUT_SAMPLES:
+    if count * channel["gain_db"].size > MAX_TRANSMITTED_SAMPLES:
         raise InputError(
             f"{channel['gain_db'].size:,} links × {count:,} samples is over the limit of "
-            f"{MAX_OUTPUT_SAMPLES:,}; choose links with `channel.sel(...)`, or send a shorter signal"
+            f"{MAX_TRANSMITTED_SAMPLES:,}; choose links with `channel.sel(...)`, or send a shorter signal"
         )
     heard = np.full((channel["gain_db"].size, count), np.nan, float if passband else complex)
     baseband, baseband_carrier = samples, None
     for index, link in links.items():
         if (passband or fs != rate) and link.carrier != baseband_carrier:
-            baseband, baseband_carrier = to_baseband(samples, fs, link.carrier, rate), link.carrier
+            baseband, baseband_carrier = _in_band(samples, fs, link.carrier, rate), link.carrier
         heard[index] = link.deliver(link.filter(baseband), count, fs, passband)
     return heard.reshape(*channel["gain_db"].shape, count)
+
+
+def _in_band(samples: np.ndarray, fs: float, carrier: float, rate: float) -> NDArray[np.complex128]:
+    """The part of a real passband or complex baseband signal that the channel passes, at the tap rate."""
+    is_real = np.isrealobj(samples)
+    band = envelope(samples, fs, carrier if is_real else 0, rate)
+    if band.share < MIN_SHARE_IN_BAND:
+        fix = "a real signal is passband, so put it on the carrier, or make it complex for baseband"
+        raise InputError(
+            f"signal: most of it is outside the channel's band, {carrier:g} ± {rate / 2:g} Hz; "
+            f"check fs, filter it, or widen taps.bandwidth_hz; {fix if is_real else 'centre it on 0 Hz'}"
+        )
+    return band.samples(rate, math.ceil(len(samples) * rate / fs))
 
 
 @dataclass(frozen=True)
@@ -89,7 +103,7 @@ class Link:
         if len(self.taps) > 1:
             output = convolve_moving(baseband, self.taps, self.first_snapshot, self.snapshots_per_sample)
         else:
-            output = convolve_still(baseband, self.taps[0])
+            output = convolve(baseband, self.taps[0])
         if self.phase is not None:
             output *= np.exp(1j * self.phase.take(np.arange(len(output)), mode="clip"))
         return self.gain * output
@@ -103,20 +117,20 @@ class Link:
     def deliver(self, filtered: NDArray[np.complex128], count: int, fs: float, passband: bool) -> np.ndarray:
         """The filtered signal, delayed and stretched, at the user's rate."""
 
-        def envelope(times: NDArray[np.float64]) -> NDArray[np.complex128]:
+        def waveform(times: NDArray[np.float64]) -> NDArray[np.complex128]:
             sent = (times - self.delay) * self._compression
             if self.phase_moves_delay:
                 sent = sent + self._advance(sent)
-            return between_samples(filtered, self.rate, sent)
+            return envelope(filtered, self.rate, 0, self.rate).at(sent)
 
         turn_at_zero = np.exp(-2j * np.pi * self.doppler * self.delay)
         if passband:
             carrier = self.carrier + self.doppler
-            return to_passband(lambda times: envelope(times) * turn_at_zero, count, fs, carrier, self.rate)
+            return to_passband(lambda times: waveform(times) * turn_at_zero, count, fs, carrier, self.rate)
         if fs == self.rate and not (self.delay or self.doppler or self.phase_moves_delay):
             return np.pad(filtered, (0, count - len(filtered)))
         times = np.arange(count) / fs
-        return envelope(times) * turns(self.doppler * times) * turn_at_zero
+        return waveform(times) * turns(self.doppler * times) * turn_at_zero
 
     @property
     def _compression(self) -> float:

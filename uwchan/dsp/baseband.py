@@ -33,12 +33,14 @@ class Envelope:
     def at(self, times: NDArray[np.float64]) -> NDArray[np.complex128]:
         """The values at any times in seconds: summed on a fine grid by FFT, and read off it by a spline."""
         size, middle = fft.next_fast_len(OVERSAMPLING * len(self.amplitudes)), len(self.amplitudes) // 2
-        bins = np.arange(len(self.amplitudes)) - middle
+        below, above = np.split(self.amplitudes, [middle])
         spectrum = np.zeros(size, complex)
         # Dividing by the spline's own response makes the grid its coefficients.
-        spectrum[bins] = self.amplitudes / np.square(np.square(np.sinc(bins / size)))
+        boost = 1 / np.square(np.square(np.sinc(np.arange(middle + 1) / size)))
+        spectrum[: len(above)] = above * boost[: len(above)]
+        spectrum[size - middle :] = below * boost[:0:-1]
         grid = fft.ifft(spectrum, norm="forward", overwrite_x=True)
-        positions = times * self.spacing % 1 * size
+        positions = times * (self.spacing * size)
         values = ndimage.map_coordinates(grid, positions[None], prefilter=False, mode="grid-wrap")
         return self._one_period(values * turns((self.lowest + middle * self.spacing) * times), times)
 

@@ -60,6 +60,29 @@ def _from_hdf5(item: Any) -> Any:
     return (values.astype(COMPLEX, copy=False).view(complex) if values.dtype.names else values).T
 
 
+def numbers(path: Path, content: Mapping[str, Any], name: str) -> np.ndarray:
+    if name not in content:
+        raise InputError(f"{path}: {name} is missing; add it")
+    values = np.asarray(content[name])
+    if not values.size or not np.issubdtype(values.dtype, np.number) or not np.isfinite(values).all():
+        raise InputError(f"{path}: {name} should hold finite numbers; mend or remove the others")
+    return values
+
+
+def scalar(path: Path, content: Mapping[str, Any], name: str) -> float:
+    values = numbers(path, content, name)
+    if values.size != 1 or np.iscomplexobj(values):
+        raise InputError(f"{path}: {name} should be one real number")
+    return float(values.item())
+
+
+def positive(path: Path, content: Mapping[str, Any], name: str) -> float:
+    value = scalar(path, content, name)
+    if value <= 0:
+        raise InputError(f"{path}: {name} is {value:g}; it should be above zero")
+    return value
+
+
 def write_v5(path: Path, variables: Mapping[str, Any]) -> None:
     io.savemat(path, variables, appendmat=False, long_field_names=True, do_compression=True, oned_as="column")
     _write_header(path, b"MATLAB 5.0 MAT-file, written by uwchan".ljust(HEADER_BYTES))

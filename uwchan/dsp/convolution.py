@@ -1,20 +1,22 @@
-"""Convolution with taps that change from sample to sample, without ever forming them."""
+"""Convolution by FFT, with fixed taps or with taps that change from sample to sample."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
-from uwchan.channel.snapshots import spline_coefficients, spline_weights
+from uwchan.dsp.splines import spline_coefficients, spline_weights
 
 BLOCK_VALUES = 2**17
 MIN_BLOCK_INTERVALS = 32
 
 
-def convolve_still(signal: NDArray[np.complex128], taps: NDArray[np.complex128]) -> NDArray[np.complex128]:
+def convolve(signal: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """As `scipy.signal.fftconvolve`, whose import alone takes longer than a minute of sound does."""
     count = len(signal) + len(taps) - 1
     size = fft.next_fast_len(count)
-    return fft.ifft(fft.fft(signal, size) * fft.fft(taps, size))[:count]
+    output = fft.ifft(fft.fft(signal, size) * fft.fft(taps, size))[:count]
+    return output if np.iscomplexobj(signal) or np.iscomplexobj(taps) else output.real
 
 
 def convolve_moving(

@@ -1,0 +1,76 @@
+"""The MAT files of the uwa-channels package."""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from uwchan.channel.formats.record import Contents, doppler_of, snapshots_of, taken_out_of
+from uwchan.channel.layout import tap_rate
+from uwchan.channel.window import check_size
+from uwchan.core.errors import InputError
+from uwchan.core.files import atomic
+from uwchan.readers.matfile import numbers, positive, read_mat, write_v73
+
+NAME = "uwa-channels"
+TAPS, AXES = "h_hat", ("delay", "receiver", "time")
+# The names of the tap rate, the snapshot rate and the carrier.
+RATES = ("params.fs_delay", "params.fs_time", "params.fc")
+
+
+def read(path: Path) -> Contents:
+    content = read_mat(path, ("h_hat", "theta_hat", "phi_hat", "f_resamp"))
+    taps = numbers(path, content, "h_hat")
+    taps = taps.reshape(*taps.shape, *[1] * (3 - taps.ndim)).transpose(1, 2, 0)
+    factor = positive(path, content, "f_resamp") if "f_resamp" in content else 1.0
+    if abs(factor - 1) > 0.1:
+        raise InputError(f"{path}: f_resamp is {factor:g}; it is a Doppler factor, so it should be near 1")
+    tracks = {}
+    name, track = ("phi_hat", "tracked_drift") if "phi_hat" in content else ("theta_hat", "tracked_phase")
+    if name in content:
+        phases = np.atleast_2d(numbers(path, content, name))
+        phases = phases if len(phases) == len(taps) else phases.T
+        if phases.ndim != 2 or len(phases) != len(taps) or np.iscomplexobj(phases):
+            raise InputError(f"{path}: {name} should hold a row of radians for each of {len(taps)} receivers")
+        if phases.any():
+            tracks[track] = phases.astype(float)
+    return taps, 1 / factor - 1, tracks
+
+
+def write(channel: xr.Dataset, output: Path) -> list[Path]:
+    """One file, with every link as a receiver."""
+    carriers = np.unique(channel["frequency"])
+    if len(carriers) > 1:
+        raise InputError("a uwa-channels file has one carrier, and these members differ; export to mat")
+    rate = tap_rate(channel)
+    taps, per_second = snapshots_of(channel)
+    samples = int(np.ceil(round(taps.shape[1] * rate / per_second, 6)))
+    check_size(len(taps), samples, 1)
+    content = {
+        "h_hat": np.nan_to_num(taps).transpose(2, 0, 1),
+        "params": {"fs_delay": rate, "fs_time": per_second, "fc": carriers[0]},
+        "version": 1.0,
+        "uwchan": taken_out_of(channel),
+        **_tracking(channel, carriers[0], samples),
+    }
+    with atomic(output) as draft:
+        write_v73(draft, content)
+    return [output]
+
+
+def _tracking(channel: xr.Dataset, carrier: float, samples: int) -> dict[str, Any]:
+    """The common Doppler: one resampling for all receivers, and a phase for what each has beyond it."""
+    doppler = doppler_of(channel)
+    # The reader rounds the factor to this fraction.
+    factor = float(Fraction(1 / (1 + float(np.nanmean(doppler)) / carrier)).limit_denominator())
+    beyond = np.nan_to_num((carrier + doppler) * factor - carrier)
+    times = np.arange(samples) / tap_rate(channel)
+    phases = 2 * np.pi * np.outer(np.where(np.abs(beyond) * times[-1] > 1e-4, beyond, 0), times)
+    for name in {"tracked_phase", "tracked_drift"} & set(channel.data_vars):
+        phases += channel[name].values.reshape(len(doppler), -1).take(np.arange(samples), axis=1, mode="clip")
+    tracking: dict[str, Any] = {"theta_hat": phases}
+    if "tracked_drift" in channel or np.nanmax(doppler) > np.nanmin(doppler):
+        tracking["phi_hat"] = phases
+    return tracking if factor == 1 else tracking | {"f_resamp": factor}
