@@ -56,7 +56,7 @@ def table(*links, ranges=None):
 
 def channel_of(arrivals, motion=None, **taps):
     taps = taps if "spacing" in taps else {"bandwidth_hz": 4000, **taps}
-    return build_channel(load_scenario({**OCEAN, "taps": taps, "motion": motion}), arrivals)
+    return build_channel(load_scenario({**OCEAN, "taps": taps, "motion": motion}), {"rays": arrivals})
 
 
 def image_link(**changes):

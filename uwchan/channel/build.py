@@ -9,24 +9,26 @@ from typing import Any
 import xarray as xr
 
 from uwchan.channel.layout import as_json, describe
-from uwchan.channel.stored import check_stored, stored_channel
+from uwchan.channel.stored import stored_channel
 from uwchan.channel.taps import cut_taps
 from uwchan.core.errors import about
 from uwchan.core.fingerprints import tool_versions
 from uwchan.ocean.scenario import Scenario, load_scenario
+from uwchan.propagation.engines import engines_for, solve
 
 
 def build_channel(
-    scenario: Scenario, arrivals: xr.Dataset | None, metadata: Mapping[str, str] = {}
+    scenario: Scenario, solutions: Mapping[str, xr.Dataset], metadata: Mapping[str, str] = {}
 ) -> xr.Dataset:
-    """The channel of a scenario, from its arrivals or, given None, from the .nc or .mat that it names.
+    """A scenario's channel, from each engine's result or, given none, from the .nc or .mat that it names.
 
     `metadata` may hold the dataset's title, creator, institution and license.
     """
-    if arrivals is None:
+    if not solutions:
         channel = stored_channel(scenario)
     else:
         assert scenario.taps
+        arrivals = solutions.get("rays", solutions)
         with about(scenario.label):
             channel = cut_taps(arrivals, scenario.taps, scenario.motion)
         channel.attrs["source"] = f"Ray tracing: {arrivals.attrs.get('engine', 'Bellhop')}"
@@ -62,12 +64,9 @@ def simulate(
     `bellhop` is "pelagic" or the path of a bellhop.exe. `workers` is every core unless given.
     """
     scenario = load_scenario(path_or_dict)
-    if scenario.is_stored:
-        check_stored(scenario)
-        return build_channel(scenario, None)
-
-    from uwchan.propagation.trace import trace
-
     with tempfile.TemporaryDirectory() as folder:
-        arrivals = trace(scenario, Path(folder), bellhop, workers or os.cpu_count() or 1)
-    return build_channel(scenario, arrivals)
+        solutions = {
+            engine.name: solve(engine, scenario, Path(folder), workers or os.cpu_count() or 1)
+            for engine in engines_for(scenario, bellhop)
+        }
+    return build_channel(scenario, solutions)
