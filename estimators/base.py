@@ -1,6 +1,7 @@
 """What every estimator offers, and the checks on what it is fed."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -95,6 +96,14 @@ class Estimator(ABC):
 
     def _taps_ahead(self, samples_ahead: float) -> Complex:
         return self._taps()
+
+    def _fit_record(self, x: NDArray[Any], d: NDArray[Any], progress: Callable[[int, int], None]) -> None:
+        """Learn one set of taps from a whole record, which is what `estimate` asks for."""
+        block = max(1, 2**29 // max(self.flops_per_sample, 2**10))  # well under a second, so Ctrl-C works
+        for start in range(0, len(x), block):
+            self.update(x[start : start + block], d[start : start + block])
+            progress(min(start + block, len(x)), len(x))
+        self.finish()
 
     def _feed(self, x: NDArray[Any], d: NDArray[Any], truth: Complex, deviations: Real) -> Complex:
         errors = np.empty(len(x), np.complex128)

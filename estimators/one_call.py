@@ -44,13 +44,7 @@ def estimate(
     if "penalty_weight" in estimator.parameters:
         # A pull towards zero is chaotic: it would magnify the last bits, which differ from level to level.
         x, d = _to_24_bits(x), _to_24_bits(d)
-    # Blocks of well under a second, which also let Ctrl-C through.
-    block = max(1, 2**29 // max(estimator.flops_per_sample, 2**10))
-    for start in range(0, len(x), block):
-        estimator.update(x[start : start + block], d[start : start + block])
-        if progress:
-            progress(min(start + block, len(x)), len(x))
-    estimator.finish()
+    estimator._fit_record(x, d, progress or (lambda *_: None))
     taps = estimator.cir
     if not np.linalg.norm(taps, np.inf) < 1e100:
         raise InputError(f"{estimator.name} diverged on these signals; use the default method")
