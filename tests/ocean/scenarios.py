@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from uwchan.ocean.medium import medium
 from uwchan.ocean.scenario import load_scenario
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +21,7 @@ def ordinary(*, depth=25, speed=1500, **changes):
 
 
 def medium_of(**changes):
-    return medium(load_scenario(ordinary(**changes)))
+    return load_scenario(ordinary(**changes)).medium()
 
 
 def refusal(**changes):

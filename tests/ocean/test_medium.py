@@ -12,7 +12,7 @@ def profile(water):
 
 def test_uniform_water():
     water = medium_of()
-    assert water.constant
+    assert not water.refracts
     assert profile(water) == [[0, 1500], [25, 1500]]
     assert water.track.tolist() == [[0, 25], [1000, 25]]
     assert water.extended_m == (0, 0)
@@ -26,7 +26,7 @@ def test_a_short_profile_is_extended_and_says_by_how_much():
 
 def test_far_below_a_cast_pressure_raises_the_speed():
     water = medium_of(depth=3050, speed=[[0, 1520], [2000, 1492]])
-    assert profile(water)[-2:] == [[2050, 1492], [3050, 1508]]
+    assert profile(water)[-3:] == [[2050, 1492], [2550, 1500], [3050, 1508]]
 
 
 @pytest.mark.parametrize("speed", [[[0, 1500], [10, 1495]], [[15, 1500], [60, 1495]], [[5, 1500]]])
@@ -65,7 +65,11 @@ def test_equal_profiles_are_range_independent():
 def test_on_a_slope_a_shallow_cast_follows_the_deep_one_below_itself():
     casts = {0: [[0, 1512], [20, 1512]], 1000: [[0, 1510], [20, 1510], [60, 1480], [100, 1480]]}
     water = medium_of(depth=[[0, 20], [1000, 100]], speed=casts)
-    assert profile(water)[1:] == [[20, 1512, 1510, 1510], [60, 1481, 1480, 1480], [100, 1480, 1480, 1480]]
+    assert [row for row in profile(water) if row[0] in (20, 60, 100)] == [
+        [20, 1512, 1510, 1510],
+        [60, 1481, 1480, 1480],
+        [100, 1480, 1480, 1480],
+    ]
 
 
 def test_a_tide_lifts_the_whole_track():

@@ -9,7 +9,6 @@ import pytest
 
 from tests.ocean.scenarios import ROOT, medium_of, ordinary, refusal, saved
 from uwchan.core.inputs import read_yaml
-from uwchan.ocean.medium import medium
 from uwchan.ocean.scenario import Scenario, load_scenario
 from uwchan.ocean.seabeds import SEABEDS
 
@@ -107,11 +106,12 @@ def test_a_fault_gets_one_line_that_names_it(changes, message):
 
 def test_defaults():
     scenario = load_scenario(ordinary())
-    assert scenario.source.angles_deg == (-89, 89)
+    assert scenario.source.angles_deg == (-90, 90)
     assert scenario.resolved()["taps"] == {
         "bandwidth_hz": 4000,
         "count": "auto",
         "dynamic_range_db": 40,
+        "gains": "band",
         "truncate": False,
     }
     assert scenario.members() == [scenario]
@@ -127,22 +127,18 @@ def test_grids():
 
 @pytest.mark.parametrize("typed", ["fine sand", "Fine_Sand", " FINE-SAND "])
 def test_a_seabed_name_matches_in_any_case(typed):
-    assert medium_of(seabed=typed).seabed.sound_speed_m_s == 1692
+    assert medium_of(seabed=typed).seabed.half_space.sound_speed_m_s == 1.1073 * 1500
 
 
 def test_a_named_seabed_can_be_adjusted():
-    seabed = medium_of(seabed={"name": "sand", "attenuation_db_wavelength": 0.3}).seabed
-    assert (seabed.sound_speed_m_s, seabed.density_kg_m3, seabed.attenuation_db_wavelength) == (
-        1650,
-        1900,
-        0.3,
-    )
+    below = medium_of(seabed={"name": "sand", "attenuation_db_wavelength": 0.3}).seabed.half_space
+    assert (below.sound_speed_m_s, below.attenuation_db_wavelength) == (pytest.approx(1650), 0.3)
 
 
 def test_the_manual_shows_every_seabed_and_example_as_it_is():
     manual = (ROOT / "docs" / "scenarios.md").read_text(encoding="utf-8")
-    for name, (speed, density, attenuation) in SEABEDS.items():
-        assert f"| `{name}` | {speed} | {density} | {attenuation} |" in manual
+    for name, ratios in SEABEDS.items():
+        assert f"| `{name}` | {' | '.join(f'{ratio:.5g}' for ratio in ratios)} |" in manual
     for example in EXAMPLES:
         assert example.read_text(encoding="utf-8") in manual
 
@@ -199,7 +195,7 @@ def test_members_take_their_draws():
     scenario = load_scenario(ordinary(depth=[[0, 25], [1000, 20]], **varying(vary, 200)))
     members, drawn = pickle.loads(pickle.dumps(scenario.members())), scenario.drawn()
     np.testing.assert_allclose(
-        [medium(member).track[-1, 1] for member in members], 20 + drawn["water.tide_m"]
+        [member.medium().track[-1, 1] for member in members], 20 + drawn["water.tide_m"]
     )
     assert [member.seabed.density_kg_m3 for member in members] == drawn["seabed.density_kg_m3"].tolist()
     assert [member.frequency_hz for member in members] == drawn["frequency_hz"].tolist()

@@ -16,7 +16,7 @@ needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the public samp
 TAPS = {"taps": {"bandwidth_hz": 4000}}
 PLAIN = {
     "frequency_hz": 25000,
-    "water": {"depth_m": 25, "sound_speed_m_s": 1500},
+    "water": {"depth_m": 25, "sound_speed_m_s": 1500, "absorption": "thorp"},
     "seabed": {"sound_speed_m_s": 1600, "density_kg_m3": 1600, "attenuation_db_wavelength": 0.5},
     "source": {"depth_m": 5},
     "receiver": {"depth_m": 10, "range_m": 1000},

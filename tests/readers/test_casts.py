@@ -136,7 +136,9 @@ def test_temperature_alone_needs_a_salinity(tmp_path):
     path = saved(tmp_path, "depth,temperature\n0,20\n25,12\n")
     assert "salinity_psu" in refusal(speed=str(path))
     water = medium_of(speed={"file": str(path), "salinity_psu": 35})
-    np.testing.assert_allclose(water.speeds[:, 0], mackenzie(np.array([20, 12]), 35, water.depths), atol=0.1)
+    np.testing.assert_allclose(
+        water.speeds[[0, -1], 0], mackenzie(np.array([20, 12]), 35, water.depths[[0, -1]]), atol=0.1
+    )
 
 
 @pytest.mark.parametrize(

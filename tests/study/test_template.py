@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from tests.ocean.scenarios import saved
-from uwchan.ocean.medium import medium
 from uwchan.ocean.scenario import load_scenario
 from uwchan.study.template import BellhopRun, scenario_text
 
@@ -41,7 +40,7 @@ def test_the_water_is_as_deep_as_the_cast(tmp_path, bottom):
     ],
 )
 def test_the_receiver_is_near_the_end_of_the_track(tmp_path, text, reach):
-    assert medium(made(tmp_path, saved(tmp_path, text))).track[-1, 0] == reach
+    assert made(tmp_path, saved(tmp_path, text)).medium().track[-1, 0] == reach
 
 
 @pytest.mark.parametrize("text", ["1,2,3\n4,5,6\n", "range,depth\n0,30\n2.5,40\n"])

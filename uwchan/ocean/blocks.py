@@ -1,27 +1,42 @@
 """The blocks of a scenario file."""
 
+import math
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    field_validator,
+    model_validator,
+)
 
 from uwchan.core.errors import InputError, suggest
 from uwchan.core.inputs import Model, NamedFile
-from uwchan.core.limits import MAX_BEAMS, MAX_MEMBERS, MAX_TAPS
+from uwchan.core.limits import MAX_BEAMS, MAX_DEPTH_M, MAX_LAYERS, MAX_MEMBERS, MAX_TAPS
+from uwchan.ocean.absorption import Formula
 from uwchan.ocean.seabeds import SEABEDS
+from uwchan.ocean.strata import Strata, Stratum
 from uwchan.ocean.values import (
     BY_RANGE,
     FILE,
     LIST,
     NUMBER,
     OR_TEXT,
+    ByDepth,
     Depth,
     Depths,
     Pair,
     Pairs,
     Ranges,
+    Salinity,
+    Temperature,
     WaterSpeed,
     either,
 )
@@ -78,6 +93,13 @@ CastsByRange = Annotated[
 ]
 
 
+def _formula(typed: Any) -> str:
+    name = re.sub(r"[\s_–-]+", "-", str(typed).strip().lower()).replace("ç", "c")
+    if name not in get_args(Formula):
+        raise InputError(f"unknown formula {typed!r}; {suggest(name, get_args(Formula))}")
+    return name
+
+
 class Water(Model):
     """The water column between source and receiver."""
 
@@ -85,59 +107,141 @@ class Water(Model):
         Annotated[Depth, NUMBER] | Annotated[Pairs, LIST] | Annotated[TrackFile, OR_TEXT, FILE],
         either("a number, [[range_m, depth_m], ...], a file name or {file, columns}"),
     ] = Field(description="A number, [[range_m, depth_m], ...] or a track file")
-    sound_speed_m_s: Annotated[Cast | CastsByRange, either(f"{_CAST_FORMS}, or these by range")] = Field(
-        description="A number, [[depth_m, speed], ...], a cast file, or {range_m: any of these, ...}"
+    sound_speed_m_s: Annotated[Cast | CastsByRange, either(f"{_CAST_FORMS}, or these by range")] | None = (
+        Field(
+            None,
+            description="A number, [[depth_m, speed], ...], a cast file, or {range_m: any of these, ...}",
+        )
     )
+    temperature_c: ByDepth[Temperature] | None = Field(
+        None,
+        description="A number or [[depth_m, value], ...]; with salinity_psu it can stand in for the speed",
+    )
+    salinity_psu: ByDepth[Salinity] | None = Field(
+        None, description="A number or [[depth_m, value], ...]; 0 in a lake. The cast's, or 35, unless given"
+    )
+    absorption: Annotated[Formula, BeforeValidator(_formula)] = "francois-garrison"
     tide_m: float = Field(0.0, ge=-20, le=20, description="Added to every water depth")
 
+    @model_validator(mode="after")
+    def _has_a_speed(self) -> Self:
+        if self.sound_speed_m_s is None and None in (self.temperature_c, self.salinity_psu):
+            raise InputError(
+                "sound_speed_m_s is missing; add it, or give both temperature_c and salinity_psu"
+            )
+        return self
 
-def _name_or_numbers(schema: dict[str, Any]) -> None:
-    schema["anyOf"] = [{"required": ["name"]}, {"required": schema.pop("required")}]
+
+_USUAL_NUMBERS = ("sound_speed_m_s", "density_kg_m3", "attenuation_db_wavelength")
 
 
-def _possible(value: float, least: int, what: str, larger_unit: str) -> float:
-    if least <= value <= 8000:
+def _possible(value: float | None, least: int, what: str, larger_unit: str) -> float | None:
+    if value is None or least <= value <= 8000:
         return value
     fix = f"if that is {larger_unit}, write {value * 1000:g}" if value <= 8 else f"give {least} to 8000"
     raise InputError(f"no seabed has {what.format(value)}; {fix}")
 
 
-class Seabed(Model):
-    """A fluid half-space. A name supplies whichever numbers are not given."""
+class Material(Model):
+    """A name supplies whichever numbers are not given, as ratios to the water at the seabed."""
 
-    model_config = ConfigDict(json_schema_extra=_name_or_numbers)
+    model_config = ConfigDict(
+        json_schema_extra={"anyOf": [{"required": ["name"]}, {"required": list(_USUAL_NUMBERS)}]}
+    )
 
     name: str | None = None
-    sound_speed_m_s: float = Field(gt=0)
-    density_kg_m3: float = Field(gt=0)
-    attenuation_db_wavelength: float = Field(ge=0, le=20)
+    sound_speed_m_s: float | None = Field(None, gt=0)
+    density_kg_m3: float | None = Field(None, gt=0)
+    attenuation_db_wavelength: float | None = Field(None, ge=0, le=20)
 
     @model_validator(mode="before")
     @classmethod
-    def _look_up(cls, typed: Any) -> Any:
-        if isinstance(typed, str):
-            typed = {"name": typed}
-        if not isinstance(typed, Mapping):
-            return typed
-        typed = {str(key).strip().lower(): value for key, value in typed.items()}
-        if any("rough" in key for key in typed):
+    def _name_alone(cls, typed: Any) -> Any:
+        if isinstance(typed, Mapping) and any("rough" in str(key).lower() for key in typed):
             raise InputError("roughness is not offered, because Bellhop's arrivals ignore it; remove the key")
-        if typed.get("name") is None:
-            return typed
-        name = " ".join(str(typed["name"]).lower().replace("_", " ").replace("-", " ").split())
-        if name not in SEABEDS:
-            raise InputError(f"unknown seabed {typed['name']!r}; {suggest(name, SEABEDS)}")
-        return {**SEABEDS[name]._asdict(), **typed, "name": name}
+        return {"name": typed} if isinstance(typed, str) else typed
+
+    @field_validator("name")
+    @classmethod
+    def _known(cls, typed: str | None) -> str | None:
+        name = typed and " ".join(typed.lower().replace("_", " ").replace("-", " ").split())
+        if name is not None and name not in SEABEDS:
+            raise InputError(f"unknown seabed {typed!r}; {suggest(name, SEABEDS)}")
+        return name
 
     @field_validator("sound_speed_m_s")
     @classmethod
-    def _possible_speed(cls, speed: float) -> float:
+    def _possible_speed(cls, speed: float | None) -> float | None:
         return _possible(speed, 100, "a sound speed of {:g} m/s", "km/s")
 
     @field_validator("density_kg_m3")
     @classmethod
-    def _possible_density(cls, density: float) -> float:
+    def _possible_density(cls, density: float | None) -> float | None:
         return _possible(density, 1000, "a density of {:g} kg/m³", "g/cm³")
+
+    @model_validator(mode="after")
+    def _name_or_numbers(self) -> Self:
+        if not self.name and (missing := [key for key in _USUAL_NUMBERS if getattr(self, key) is None]):
+            raise InputError(f"{missing[0]} is missing; add it, or give a name such as sand")
+        return self
+
+    def _stratum(self, water_speed: float, water_density: float) -> Stratum:
+        typed = self.model_dump(exclude={"name", "layers"}, exclude_none=True)
+        if not self.name:
+            return Stratum(**{"thickness_m": math.inf} | typed)
+        ratios = SEABEDS[self.name]
+        named = Stratum(
+            math.inf,
+            ratios.sound_speed * water_speed,
+            ratios.density * water_density,
+            ratios.attenuation_db_wavelength,
+            ratios.shear_speed * water_speed,
+            ratios.shear_attenuation_db_wavelength,
+            sound_speed_is_ratio="sound_speed_m_s" not in typed,
+            shear_speed_is_ratio="shear_speed_m_s" not in typed,
+        )
+        return replace(named, **typed)
+
+
+class Layer(Material):
+    """A fluid layer: a thickness, and a name or the three numbers."""
+
+    thickness_m: float = Field(gt=0, le=MAX_DEPTH_M)
+
+    @model_validator(mode="after")
+    def _fluid(self) -> Self:
+        if self.name and SEABEDS[self.name].shear_speed:
+            raise InputError(
+                f"layers are fluid, and {self.name} loses much of the sound to shear; make it the half-space "
+                "(seabed.name), or give the layer's numbers in place of its name"
+            )
+        return self
+
+
+class Seabed(Material):
+    """A half-space, under any layers. A name supplies whichever numbers are not given."""
+
+    shear_speed_m_s: float | None = Field(None, ge=0, description="0 makes it a fluid")
+    shear_attenuation_db_wavelength: float | None = Field(None, ge=0, le=20)
+    layers: list[Layer] | None = Field(
+        None, max_length=MAX_LAYERS, description="Fluid layers above the half-space, top first"
+    )
+
+    @field_validator("shear_speed_m_s")
+    @classmethod
+    def _possible_shear(cls, speed: float | None) -> float | None:
+        return speed and _possible(speed, 5, "a shear speed of {:g} m/s", "km/s")
+
+    def under(self, water_speed: float, water_density: float) -> Strata:
+        """The seabed in numbers, under water of this sound speed and density."""
+        *layers, below = (part._stratum(water_speed, water_density) for part in (*(self.layers or ()), self))
+        # Any faster, and squeezing the solid would make it swell.
+        if below.shear_speed_m_s >= (fastest := math.sqrt(3) / 2 * below.sound_speed_m_s):
+            raise InputError(
+                f"no solid has a shear speed of {below.shear_speed_m_s:.5g} m/s with a sound speed of "
+                f"{below.sound_speed_m_s:.5g} m/s; give a shear_speed_m_s under {fastest:.0f}"
+            )
+        return Strata(tuple(layers), below, water_speed, water_density)
 
 
 class Source(Model):
@@ -181,7 +285,7 @@ class Receiver(Model):
     range_m: Ranges | None = None
 
 
-def _lower_case(typed: Any) -> Any:
+def lower_case(typed: Any) -> Any:
     return typed.strip().lower() if isinstance(typed, str) else typed
 
 
@@ -206,7 +310,7 @@ class Taps(Model):
     bandwidth_hz: float | None = Field(
         None, gt=0, description="The modem's bandwidth: one tap per 1/bandwidth"
     )
-    spacing: Annotated[Literal["fit"], BeforeValidator(_lower_case)] | None = Field(
+    spacing: Annotated[Literal["fit"], BeforeValidator(lower_case)] | None = Field(
         None, description="Stretch the paths over `count` taps, as papers do"
     )
     count: Annotated[
@@ -214,6 +318,9 @@ class Taps(Model):
     ] = Field("auto", description="auto: as many as hold 99% of the energy")
     dynamic_range_db: float = Field(
         40.0, gt=0, le=300, description="Paths this far below the strongest are dropped"
+    )
+    gains: Annotated[Literal["band", "carrier"], BeforeValidator(lower_case)] = Field(
+        "band", description="A path's gain follows frequency across the band, or stays that at the carrier"
     )
     truncate: bool = Field(False, description="Accept a count that holds under 99% of the energy")
 

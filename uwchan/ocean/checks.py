@@ -1,37 +1,30 @@
 """Whether a scenario's numbers make sense together."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from uwchan.core.errors import InputError, about
-from uwchan.ocean.blocks import Receiver, Source
-from uwchan.ocean.medium import Medium, medium
-
-if TYPE_CHECKING:
-    from uwchan.ocean.scenario import Scenario
+from uwchan.ocean.blocks import Receiver, Source, Taps
+from uwchan.ocean.medium import Medium
 
 # Shallower water than this carries a mode or two, which rays cannot describe.
 MIN_DEPTH_IN_WAVELENGTHS = 2
 
 
-def check_physics(scenario: "Scenario") -> None:
-    """Raise an InputError that names the key, if this ocean or geometry cannot be."""
-    if scenario.source:
-        with about(scenario.label, "source.pattern_db"):
-            scenario.source.pattern_db  # noqa: B018 (reading it checks it)
-    if not (scenario.frequency_hz and scenario.source and scenario.receiver):
-        return
-    water = medium(scenario)
-    with about(scenario.label, "source.depth_m"):
-        _check_source(scenario.source, water)
-    with about(scenario.label, "receiver.depth_m"):
-        _check_receiver(scenario.receiver, water)
-    with about(scenario.label, "frequency_hz"):
-        _check_frequency(scenario.frequency_hz, water)
-    if scenario.taps and scenario.taps.bandwidth_hz:
-        with about(scenario.label, "taps.bandwidth_hz"):
-            check_bandwidth(scenario.taps.bandwidth_hz, scenario.frequency_hz)
+def check_link(
+    water: Medium, source: Source, receiver: Receiver, frequency: float, taps: Taps | None
+) -> None:
+    """Raise an InputError that names the key, if these ends or this band cannot be in this water."""
+    with about("source.depth_m"):
+        _check_source(source, water)
+    with about("receiver.depth_m"):
+        _check_receiver(receiver, water)
+    if np.min(receiver.range_m or 0) == 0 and np.intersect1d(source.depth_m or 0, receiver.depth_m or 0).size:
+        raise InputError("receiver.range_m: at 0 m, a receiver is where the source is; move one of them")
+    with about("frequency_hz"):
+        _check_frequency(frequency, water)
+    if taps and taps.bandwidth_hz:
+        with about("taps.bandwidth_hz"):
+            check_bandwidth(taps.bandwidth_hz, frequency)
 
 
 def _check_source(source: Source, water: Medium) -> None:

@@ -1,156 +1,91 @@
-"""A scenario's water as plain tables, cut and extended to fit its geometry."""
+"""The water and seabed between source and receivers, whether a scenario or a .env described them."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from uwchan.core.errors import InputError, about
-from uwchan.core.limits import MAX_PROFILE_VALUES
-from uwchan.ocean.blocks import Cast, CastFile, Seabed, TrackFile, Water
-from uwchan.readers.casts import listed_profile, uniform_profile
-from uwchan.readers.profiles import RESOLUTION_M, Floats, Profile
-from uwchan.readers.tracks import LATE_START, Track, listed_track
-
-if TYPE_CHECKING:
-    from uwchan.ocean.scenario import Scenario
-
-# Below a cast the last speed is held for a while; further down, pressure is sure to raise it.
-HELD_M = 50.0
-PRESSURE_GRADIENT_PER_S = 0.016
+from uwchan.ocean.absorption import Formula, francois_garrison, thorp
+from uwchan.ocean.strata import Strata
+from uwchan.readers.profiles import Floats
 
 
 @dataclass(frozen=True)
 class Medium:
-    """Tables in SI units, between whose points values are linear."""
+    """Tables in SI units, linear between their points and constant beyond them."""
 
-    track: Floats  # rows of range and water depth, from 0 to the farthest receiver
-    depths: Floats  # from 0 to the deepest water
+    track: Floats  # rows of range and water depth
+    depths: Floats  # from the surface to the deepest water
     ranges: Floats  # [0], or from 0 to beyond the farthest receiver
     speeds: Floats  # over (depths, ranges)
-    extended_m: tuple[float, float]  # how much water above and below the profile was not measured
-    seabed: Seabed
+    seabed: Strata | None = None  # a .env keeps its own, as text
+    absorption: Formula = "none"
+    # Over (depths, ranges), in °C and practical salinity. Only Francois and Garrison's formula has them.
+    temperatures: Floats | None = None
+    salinities: Floats | None = None
+    extended_m: tuple[float, float] = (0.0, 0.0)  # how much water above and below was not measured
+
+    @property
+    def refracts(self) -> bool:
+        return bool(np.ptp(self.speeds) > 0)
 
     @property
     def constant(self) -> bool:
-        """Whether the sound speed is the same everywhere."""
-        return bool(np.ptp(self.speeds) == 0)
+        return not self.refracts
 
+    @property
+    def is_flat(self) -> bool:
+        return bool(np.ptp(self.track[:, 1]) == 0)
 
-def medium(scenario: "Scenario") -> Medium:
-    """The water and seabed of a scenario that describes its own ocean."""
-    water, receiver, seabed = scenario.water, scenario.receiver, scenario.seabed
-    if not (water and seabed and receiver and receiver.range_m):
-        raise InputError(f"{scenario.label}: the ocean is in the file that `from` names")
-    reach = float(np.max(receiver.range_m))
-    with about(scenario.label, "water.depth_m"):
-        track = _track(water, reach)
-    with about(scenario.label, "water.sound_speed_m_s"):
-        casts = _casts(water, track)
-        _check_size(list(casts.values()))
-    profiles = _filled_from_neighbours(casts)
-    deepest = float(track[:, 1].max())
-    depths = _depth_grid(profiles, deepest)
-    ranges = np.array(list(casts))
-    speeds = np.column_stack([_speeds_at(depths, profile) for profile in profiles])
-    above = max(float(profile.depths[0]) for profile in profiles)
-    below = max(deepest - float(profiles[0].depths[-1]), 0.0)
-    return Medium(track, depths, *_spanning(ranges, speeds, reach), (above, below), seabed)
+    @property
+    def changes_with_range(self) -> bool:
+        return len(self.ranges) > 1 or not self.is_flat
 
+    def absorption_db_km(self, frequency_hz: ArrayLike) -> Floats:
+        """Over (depths, ranges), after any axes that the frequencies have."""
+        frequencies = np.asarray(frequency_hz, float)[..., None, None]
+        if self.temperatures is not None and self.salinities is not None:
+            return francois_garrison(frequencies, self.temperatures, self.salinities, self.depths[:, None])
+        return thorp(frequencies) * np.full(self.speeds.shape, self.absorption == "thorp")
 
-def _soundings(water: Water, reach: float) -> Track:
-    if isinstance(water.depth_m, TrackFile):
-        return water.depth_m.track
-    if isinstance(water.depth_m, list):
-        return listed_track(water.depth_m)
-    return Track(np.array([0.0, reach]), np.full(2, water.depth_m))
+    def seabed_at(self, ranges: ArrayLike) -> Floats:
+        return np.interp(ranges, self.track[:, 0], self.track[:, 1])
 
+    def speed_at(self, depths: Floats, ranges: Floats) -> Floats:
+        """The sound speed over (depths, ranges)."""
+        return self.at(self.speeds, np.asarray(depths)[:, None], ranges)
 
-def _profile(cast: Cast) -> Profile:
-    if isinstance(cast, CastFile):
-        return cast.profile
-    return listed_profile(cast) if isinstance(cast, list) else uniform_profile(cast)
-
-
-def _track(water: Water, reach: float) -> Floats:
-    track = _soundings(water, reach)
-    ranges, depths = track.ranges, track.depths
-    if ranges[-1] < reach - RESOLUTION_M:
-        hint = f" ({track.unit_hint})" if track.unit_hint and ranges[-1] * 20 < reach else ""
-        raise InputError(
-            f"{track.name} ends at {ranges[-1]:.10g} m, before the receiver at {reach:.10g} m; "
-            f"extend it or move the receiver{hint}"
+    def at(self, table: Floats, depths: ArrayLike, ranges: ArrayLike) -> Floats:
+        """A table over (depths, ranges) at some points, whose coordinates broadcast."""
+        (upper, lower, down), (near, far, along) = _cell(depths, self.depths), _cell(ranges, self.ranges)
+        above, below = (
+            table[row, near] + along * (table[row, far] - table[row, near]) for row in (upper, lower)
         )
-    if ranges[0] > LATE_START * reach:
-        raise InputError(f"{track.name} starts at {ranges[0]:g} m; add the depth at the source, at range 0")
-    kept = _between(ranges, reach)
-    wet = np.interp(kept, ranges, depths) + water.tide_m
-    if wet.min() <= 0:
-        raise InputError(
-            f"there is no water at a range of {kept[np.argmax(wet <= 0)]:g} m; "
-            "depths count downward, and water.tide_m is added to them"
-        )
-    return np.column_stack([kept, wet])
+        return above + down * (below - above)
+
+    def along_seabed(self, table: Floats) -> Floats:
+        """A table over (depths, ranges) at even steps along the seabed."""
+        ranges = np.linspace(*self.track[[0, -1], 0], 200 if self.changes_with_range else 1)
+        return self.at(table, self.seabed_at(ranges), ranges)
+
+    def typical_depth(self, reach: float) -> float:
+        """The depth of the flat sea in which a ray would bounce as often on its way to `reach`."""
+        return float(1 / np.mean(1 / np.maximum(self.seabed_at(np.linspace(0, reach, 200)), 0.01)))
+
+    def up_to(self, reach: float) -> "Medium":
+        """The same water, with a track that runs from the source to `reach`."""
+        inside = (self.track[:, 0] > 0) & (self.track[:, 0] < reach)
+        ranges = np.unique([0, *self.track[inside, 0], reach])
+        return replace(self, track=np.column_stack([ranges, self.seabed_at(ranges)]))
 
 
-def _between(points: Floats, end: float) -> Floats:
-    """0, `end`, and the points that lie clear between them."""
-    inside = points[(points > RESOLUTION_M / 2) & (points < end - RESOLUTION_M / 2)]
-    return np.concatenate([[0.0], inside, [end]])
+def medium(scenario: Any) -> Medium:
+    return scenario.medium()
 
 
-def _casts(water: Water, track: Floats) -> dict[float, Profile]:
-    """The profiles that bear on the track, by increasing range."""
-    typed = water.sound_speed_m_s if isinstance(water.sound_speed_m_s, dict) else {0.0: water.sound_speed_m_s}
-    casts = {at: _profile(typed[at]) for at in sorted(typed)}
-    ranges = np.array(list(casts))
-    reach, deepest = track[-1, 0], track[:, 1].max()
-    if ranges.size > 1 and 0 < ranges[-1] * 100 < reach:
-        raise InputError(
-            f"the casts end at {ranges[-1]:g} m and the receiver is at {reach:g} m; give m, not km"
-        )
-    first = max(int(np.searchsorted(ranges, 0, side="right")) - 1, 0)
-    casts = {at: casts[at] for at in ranges[first : np.searchsorted(ranges, reach) + 1].tolist()}
-    for at, cast in casts.items():
-        if 0 <= at <= reach and len(casts) > 1:
-            cast.check_covers(float(np.interp(at, *track.T)))
-    max(casts.values(), key=lambda cast: cast.depths[-1]).check_covers(deepest)
-    return casts
-
-
-def _check_size(casts: list[Profile]) -> None:
-    depths = np.unique(np.concatenate([cast.depths for cast in casts])).size if casts[1:] else 1
-    if max(depths, len(casts)) * len(casts) > MAX_PROFILE_VALUES:
-        raise InputError(
-            f"{len(casts):,} casts on {depths:,} depths are over the limit of {MAX_PROFILE_VALUES:,} values; "
-            "give fewer casts, or bin them to the same depths"
-        )
-
-
-def _filled_from_neighbours(casts: dict[float, Profile]) -> list[Profile]:
-    """On a slope, a shallow cast takes the water below it from the nearest deeper one."""
-    filled: dict[float, Profile] = {}
-    for at in sorted(casts, key=lambda at: -casts[at].depths[-1]):
-        deeper = [other for other in filled if casts[other].depths[-1] > casts[at].depths[-1]]
-        nearest = min(deeper, key=lambda other: abs(other - at), default=None)
-        filled[at] = casts[at] if nearest is None else casts[at].continued_by(filled[nearest])
-    return [filled[at] for at in casts]
-
-
-def _depth_grid(profiles: list[Profile], deepest: float) -> Floats:
-    measured = [profile.depths for profile in profiles]
-    return _between(np.unique(np.concatenate([*measured, measured[0][-1:] + HELD_M])), deepest)
-
-
-def _speeds_at(depths: Floats, profile: Profile) -> Floats:
-    unheld = np.maximum(depths - profile.depths[-1] - HELD_M, 0)
-    return np.interp(depths, profile.depths, profile.speeds) + PRESSURE_GRADIENT_PER_S * unheld
-
-
-def _spanning(ranges: Floats, speeds: Floats, reach: float) -> tuple[Floats, Floats]:
-    """The same field on ranges from 0 to past the receiver, since Bellhop stops at a profile's edge."""
-    if (speeds == speeds[:, :1]).all():
-        return np.zeros(1), speeds[:, :1]
-    grid = _between(ranges, max(1.1 * reach, ranges[-1]))
-    weights = np.array([np.interp(grid, ranges, unit) for unit in np.eye(ranges.size)])
-    return grid, speeds @ weights
+def _cell(points: ArrayLike, grid: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
+    """The grid's entries on either side of each point, and how far it is from the first to the second."""
+    place = np.interp(points, grid, np.arange(len(grid)))
+    first = place.astype(int)
+    return first, np.minimum(first + 1, len(grid) - 1), place - first

@@ -3,20 +3,31 @@
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from uwchan.core.errors import InputError, suggest
+from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.inputs import Model, NamedFile, read_yaml, validate
 from uwchan.core.limits import MAX_FREQUENCY_HZ, MAX_LINKS
-from uwchan.ocean.blocks import Beams, Ensemble, Receiver, Seabed, Source, Taps, Water
-from uwchan.ocean.checks import check_physics
+from uwchan.ocean.blocks import Beams, Ensemble, Receiver, Seabed, Source, Taps, Water, lower_case
+from uwchan.ocean.checks import check_link
+from uwchan.ocean.medium import Medium
 from uwchan.ocean.motion import Motion
 from uwchan.ocean.seabeds import SEABEDS
+from uwchan.ocean.survey import survey
 from uwchan.ocean.values import OrText
+from uwchan.readers.profiles import RESOLUTION_M
 
 __all__ = [
     "Beams",
@@ -31,7 +42,7 @@ __all__ = [
     "load_scenario",
 ]
 
-DEFAULT_FAN_DEG = (-89.0, 89.0)
+DEFAULT_FAN_DEG = (-90.0, 90.0)
 ORIGIN_SUFFIXES = (".env", ".arr", ".nc", ".mat")
 OCEAN_KEYS = ("frequency_hz", "water", "seabed")
 GEOMETRY_KEYS = ("source.depth_m", "receiver.depth_m", "receiver.range_m")
@@ -39,10 +50,14 @@ VARIABLE_KEYS = (
     "frequency_hz",
     "water.depth_m",
     "water.sound_speed_m_s",
+    "water.temperature_c",
+    "water.salinity_psu",
     "water.tide_m",
     "seabed.sound_speed_m_s",
     "seabed.density_kg_m3",
     "seabed.attenuation_db_wavelength",
+    "seabed.shear_speed_m_s",
+    "seabed.shear_attenuation_db_wavelength",
     *GEOMETRY_KEYS,
 )
 _REQUIRED: dict[str, Any] = {
@@ -73,6 +88,9 @@ class Scenario(Model):
     source: Source | None = None
     receiver: Receiver | None = None
     taps: Taps | None = None
+    engine: Annotated[Literal["auto", "rays", "modes"], BeforeValidator(lower_case)] = Field(
+        "auto", description="auto: rays, and normal modes where those can be afforded and the rays miss"
+    )
     beams: Beams = Beams()
     ensemble: Ensemble | None = None
     motion: Motion | None = None
@@ -94,6 +112,13 @@ class Scenario(Model):
     def is_stored(self) -> bool:
         """Whether it starts from a finished channel, and so has no arrivals to trace."""
         return self._suffix in (".nc", ".mat")
+
+    def medium(self) -> Medium:
+        """The water and seabed of a scenario that describes its own ocean."""
+        with about(self.label):
+            if not (self.water and self.seabed and self.receiver) or self.receiver.range_m is None:
+                raise InputError("the ocean is in the file that `from` names")
+            return survey(self.water, self.seabed, max(float(np.max(self.receiver.range_m)), RESOLUTION_M))
 
     def files(self) -> list[Path]:
         """The files that the scenario names."""
@@ -228,12 +253,23 @@ def load_scenario(path_or_dict: str | Path | Mapping[str, Any]) -> Scenario:
     scenario = validate(Scenario, content, label, folder)
     scenario = scenario.model_copy(update={"title": scenario.title or name})
     scenario._name, scenario._label, scenario._folder = name, label, folder
-    check_physics(scenario)
+    _check_physics(scenario)
     if scenario.ensemble:
         _check_ends(scenario, scenario.ensemble)
         for member in scenario.members():
-            check_physics(member)
+            _check_physics(member)
     return scenario
+
+
+def _check_physics(scenario: Scenario) -> None:
+    source, receiver = scenario.source, scenario.receiver
+    if source:
+        with about(scenario.label, "source.pattern_db"):
+            source.pattern_db  # noqa: B018 (reading it checks it)
+    if scenario.frequency_hz and source and receiver:
+        water = scenario.medium()
+        with about(scenario.label):
+            check_link(water, source, receiver, scenario.frequency_hz, scenario.taps)
 
 
 def _check_ends(scenario: Scenario, ensemble: Ensemble) -> None:

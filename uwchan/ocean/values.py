@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, GetJsonSchemaHandler, Tag
@@ -14,6 +14,7 @@ from uwchan.core.errors import InputError
 from uwchan.core.inputs import Model
 from uwchan.core.limits import MAX_DEPTH_M, MAX_LINKS, MAX_RANGE_M
 from uwchan.readers.profiles import water_speed
+from uwchan.readers.seawater import SALINITIES, TEMPERATURES_C
 
 _NUMBER_AND_UNIT = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?\s*(k?m|ft|m/s)?", re.IGNORECASE)
 
@@ -32,6 +33,30 @@ def _within_reach(distance: float) -> float:
     if distance > MAX_RANGE_M:
         raise InputError(f"{distance:,.0f} m is over the limit of {MAX_RANGE_M:,} m")
     return distance
+
+
+def _temperature(degrees: float) -> float:
+    low, high = TEMPERATURES_C
+    if low <= degrees <= high:
+        return degrees
+    fix = f"give {low:g} to {high:g}"
+    for unit, celsius in (("K", degrees - 273.15), ("°F", (degrees - 32) / 1.8)):
+        if low <= celsius <= high:
+            fix = f"if that is {unit}, write {celsius:.3g}"
+    raise InputError(f"no sea has a temperature of {degrees:g} °C; {fix}")
+
+
+def _salinity(salinity: float) -> float:
+    low, high = SALINITIES
+    if not low <= salinity <= high:
+        raise InputError(f"a salinity of {salinity:g} is outside {low:g} to {high:g}; the open sea has 35")
+    return salinity
+
+
+def _one_direction(rows: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    if min(rows)[0] < 0 < max(rows)[0]:
+        raise InputError(f"a depth of {min(rows)[0]:g} m is above the surface; depths count downward from 0")
+    return rows
 
 
 def _two_numbers(typed: Any) -> Any:
@@ -112,9 +137,22 @@ _FILLED = Field(min_length=1)
 
 WaterSpeed = Annotated[float, AfterValidator(water_speed)]
 Depth = Annotated[float, AfterValidator(_below_surface)]
-Range = Annotated[float, Field(gt=0), AfterValidator(_within_reach)]
+Range = Annotated[float, Field(ge=0), AfterValidator(_within_reach)]
 Pair = Annotated[tuple[float, float], BeforeValidator(_two_numbers), BeforeValidator(_as_lists)]
 Pairs = Annotated[list[Pair], _FILLED]
+Temperature = Annotated[float, AfterValidator(_temperature)]
+Salinity = Annotated[float, AfterValidator(_salinity)]
+Value = TypeVar("Value")
+ByDepth = Annotated[
+    Annotated[Value, NUMBER]
+    | Annotated[
+        list[Annotated[tuple[float, Value], BeforeValidator(_two_numbers), BeforeValidator(_as_lists)]],
+        _FILLED,
+        AfterValidator(_one_direction),
+        LIST,
+    ],
+    either("a number or [[depth_m, value], ...]"),
+]
 Depths = Annotated[
     Annotated[Depth, NUMBER] | Annotated[list[Depth], _FILLED, AfterValidator(_increasing), LIST],
     _GRID,

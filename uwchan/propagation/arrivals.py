@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from uwchan.ocean.medium import Medium
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.bellhop.convergence import SETTLED, UNCHECKED, UNSETTLED
 from uwchan.propagation.links import POSITION_KEYS, typed_positions
 from uwchan.propagation.paths import Paths
-from uwchan.propagation.section import Section
 
 _DOWN = {"positive": "down"}
 _ATTRIBUTES: dict[str, tuple[Any, ...]] = {
@@ -50,7 +50,15 @@ _ATTRIBUTES: dict[str, tuple[Any, ...]] = {
     "seabed_depth": ("m", "water depth", {"standard_name": "sea_floor_depth_below_sea_surface"}),
 }
 # The ending of a scenario's key gives its unit.
-_UNITS = {"_hz": "Hz", "_m": "m", "_m_s": "m s-1", "_kg_m3": "kg m-3", "_db_wavelength": "dB"}
+_UNITS = {
+    "_c": "degree_Celsius",
+    "_psu": "1",
+    "_hz": "Hz",
+    "_m": "m",
+    "_m_s": "m s-1",
+    "_kg_m3": "kg m-3",
+    "_db_wavelength": "dB",
+}
 
 
 def arrivals_dataset(
@@ -59,7 +67,7 @@ def arrivals_dataset(
     positions: Sequence[np.ndarray],
     paths: Paths,
     per_link: Mapping[str, np.ndarray],
-    section: Section | None,
+    medium: Medium | None,
 ) -> xr.Dataset:
     """`paths` are sorted by link, and each of `per_link` has a value for every link of every member."""
     coords = _link_coordinates(scenario, frequency_hz, positions)
@@ -79,8 +87,8 @@ def arrivals_dataset(
         | {name: (["path"], values) for name, values in columns.items()},
         coords,
     )
-    if section:
-        dataset = dataset.assign(_ocean(section))
+    if medium:
+        dataset = dataset.assign(_ocean(medium))
     for name, variable in dataset.variables.items():
         units, long_name, *more = _ATTRIBUTES[str(name)]
         variable.attrs.update({"units": units, "long_name": long_name}, **more[0] if more else {})
@@ -111,9 +119,9 @@ def _drawn(scenario: Scenario) -> dict[str, xr.Variable]:
     return variables
 
 
-def _ocean(section: Section) -> dict[str, xr.DataArray]:
-    speed = xr.DataArray(section.speeds, {"depth": section.depths, "profile_range": section.ranges})
+def _ocean(medium: Medium) -> dict[str, xr.DataArray]:
+    speed = xr.DataArray(medium.speeds, {"depth": medium.depths, "profile_range": medium.ranges})
     return {
-        "sound_speed": speed if len(section.ranges) > 1 else speed.isel(profile_range=0, drop=True),
-        "seabed_depth": xr.DataArray(section.track[:, 1], {"track_range": section.track[:, 0]}),
+        "sound_speed": speed if len(medium.ranges) > 1 else speed.isel(profile_range=0, drop=True),
+        "seabed_depth": xr.DataArray(medium.track[:, 1], {"track_range": medium.track[:, 0]}),
     }

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from uwchan.core.errors import InputError
+from uwchan.ocean.medium import Medium
 from uwchan.propagation.bellhop.deck import Waveguide
 from uwchan.propagation.bellhop.records import MAX_VECTOR, Records
-from uwchan.propagation.section import Section
 
 _SAME_DEPTH_M = 1.2e-5  # Bellhop's own test for the profile's last row
 _USUAL_SPEED_M_S = 1500.0
@@ -19,7 +19,7 @@ _USUAL_SPEED_M_S = 1500.0
 class EnvFile:
     frequency_hz: float
     waveguide: Waveguide
-    section: Section
+    section: Medium
     positions: tuple[np.ndarray, ...]  # source depths, receiver depths and receiver ranges, in metres
     paired: bool  # each receiver depth goes with one range
     beam_count: int  # 0 leaves it to Bellhop
@@ -158,7 +158,7 @@ def _companions(path: Path, top: str, bottom: str, run: str) -> dict[str, Path]:
     return files
 
 
-def _section(profile: np.ndarray, files: dict[str, Path]) -> Section:
+def _section(profile: np.ndarray, files: dict[str, Path]) -> Medium:
     depths, speeds, ranges = profile[:, 0], profile[:, 1:], np.zeros(1)
     track = np.array([[0, depths[-1]]])
     if ".ssp" in files:
@@ -171,4 +171,4 @@ def _section(profile: np.ndarray, files: dict[str, Path]) -> Section:
         records.word("the interpolation type")
         count = records.count("points")
         track = np.array([records.numbers(2, "a range and a depth") for _ in range(count)]) * [1000, 1]
-    return Section(track, depths, ranges, speeds)
+    return Medium(track, depths, ranges, speeds)

@@ -30,12 +30,13 @@ _COMPUTE = {
     Task.INCOHERENT: partial(uwapm.compute_transmission_loss, mode=uwapm.incoherent),
 }
 _FEWEST_PROFILE_POINTS = 4  # arlpy refuses fewer
+_TABLE_ROWS = 1000
 
 Environment = dict[str, Any]
 
 
 class Bellhop:
-    """An arlpy model for environments that have two more keys: `step_m` and `program`."""
+    """An arlpy model for environments that have the further keys of `ocean_solver`."""
 
     def supports(self, env: Environment | None = None, task: str | None = None) -> bool:
         return env is not None and "step_m" in env
@@ -57,16 +58,22 @@ uwapm._models.append((MODEL, Bellhop))
 
 
 def ocean_solver(title: str, frequency_hz: float, medium: Medium, program: Path | None) -> Solver:
-    is_flat = np.ptp(medium.track[:, 1]) == 0
+    assert medium.seabed
+    below = medium.seabed.half_space
     ocean = uwapm.create_env2d() | {
         "name": title,
         "frequency": frequency_hz,
-        "depth": medium.depths[-1] if is_flat else medium.track,
+        "depth": medium.depths[-1] if medium.is_flat else medium.track,
         "soundspeed": _sound_speed(medium),
         "soundspeed_interp": uwapm.linear,  # the default, a spline, overshoots
-        "bottom_soundspeed": medium.seabed.sound_speed_m_s,
-        "bottom_density": medium.seabed.density_kg_m3,
-        "bottom_absorption": medium.seabed.attenuation_db_wavelength,
+        "bottom_soundspeed": below.sound_speed_m_s,
+        # arlpy's water weighs 1000 kg/m³, and only the ratio matters.
+        "bottom_density": below.density_kg_m3 * (1000 / medium.seabed.water_density_kg_m3),
+        "bottom_absorption": below.attenuation_db_wavelength,
+        "bottom_shear": (below.shear_speed_m_s, below.shear_attenuation_db_wavelength),
+        "bottom_table": _reflection_table(medium, frequency_hz),
+        "thorp": medium.absorption == "thorp",
+        "water_absorption": _water_absorption(medium, frequency_hz),
         "program": program,
     }
 
@@ -87,13 +94,38 @@ def ocean_solver(title: str, frequency_hz: float, medium: Medium, program: Path 
 
 
 def _sound_speed(medium: Medium) -> float | pd.DataFrame:
-    if medium.constant:
+    if not medium.refracts:
         return float(medium.speeds[0, 0])
     depths = medium.depths
     while len(depths) < _FEWEST_PROFILE_POINTS:
         depths = np.union1d(depths, (depths[1:] + depths[:-1]) / 2)
     speeds = [np.interp(depths, medium.depths, profile) for profile in medium.speeds.T]
     return pd.DataFrame(np.transpose(speeds), index=depths, columns=medium.ranges)
+
+
+def _water_absorption(medium: Medium, frequency_hz: float) -> np.ndarray:
+    """Rows of depth and dB per second of travel. Thorp's is not among them: Bellhop adds that itself."""
+    if medium.absorption != "francois-garrison":
+        return np.zeros((1, 2))
+    per_second = medium.absorption_db_km(frequency_hz) / 1000 * medium.speeds
+    return np.column_stack([medium.depths, per_second.mean(axis=1)])
+
+
+def _reflection_table(medium: Medium, frequency_hz: float) -> str | None:
+    """A .brc, for a seabed that one half-space cannot stand for: layers, or ratios to water that changes."""
+    seabed = medium.seabed
+    assert seabed
+    follows_water = seabed.half_space.sound_speed_is_ratio and np.ptp(medium.along_seabed(medium.speeds)) > 0
+    if not (seabed.layers or follows_water):
+        return None
+    angles = np.linspace(0, 90, 18_001)
+    reflection = seabed.reflection(frequency_hz, angles)
+    # Rows go where the reflection changes, as it does sharply at a critical angle.
+    change = np.cumsum(np.r_[0, abs(np.diff(reflection)) + np.radians(angles[1])])
+    rows = np.unique(np.searchsorted(change, np.linspace(0, change[-1], _TABLE_ROWS)))
+    return counted_rows(
+        np.column_stack([angles, abs(reflection), np.degrees(np.unwrap(np.angle(reflection)))])[rows]
+    )
 
 
 def _waveguide(env: Environment) -> Waveguide:
@@ -103,22 +135,37 @@ def _waveguide(env: Environment) -> Waveguide:
     if np.ndim(env["depth"]):
         companions[".bty"] = "'L'\n" + counted_rows(env["depth"] / [1000, 1])
     if not np.ndim(profiles):
-        deepest = env["depth"][:, 1].max() if companions else env["depth"]
-        profile = [(0, profiles), (deepest, profiles)]
+        depths = np.union1d([0, np.atleast_2d(env["depth"])[:, -1].max()], env["water_absorption"][:, 0])
+        speeds = np.full(len(depths), profiles)
     else:
-        profile = list(zip(profiles.index, profiles.to_numpy()[:, 0], strict=True))
+        depths, speeds = profiles.index.to_numpy(), profiles.to_numpy()[:, 0]
         if profiles.shape[1] > 1:
             companions[".ssp"] = _profiles_by_range(profiles, box_range)
-    depth = float(profile[-1][0])
-    seabed = depth, env["bottom_soundspeed"], 0, env["bottom_density"] / 1000, env["bottom_absorption"]
+    losses = np.interp(depths, *env["water_absorption"].T) / env["frequency"]
+    depth = float(depths[-1])
+    shear_speed, shear_loss = env["bottom_shear"]
+    below = (
+        depth,
+        env["bottom_soundspeed"],
+        shear_speed,
+        env["bottom_density"] / 1000,
+        env["bottom_absorption"],
+    )
+    track = "~" if ".bty" in companions else ""
+    seabed = f"'A{track}' 0.0\n{numbers([*below, shear_loss])} / ! seabed"
+    if env["bottom_table"]:
+        companions[".brc"], seabed = env["bottom_table"], f"'F{track}' 0.0 ! seabed"
+    options = f"{'Q' if '.ssp' in companions else 'C'}VW{'T' if env['thorp'] else ''}"
     lines = [
         f"{numbers([env['frequency']])} ! frequency (Hz)",
         "1",
-        f"'{'Q' if '.ssp' in companions else 'C'}VWT' ! linear profile, free surface, Thorp absorption",
+        f"'{options}' ! linear profile, free surface, absorption in dB per wavelength (T adds Thorp's)",
         f"0 0.0 {depth!r}",
-        *(f"{numbers(point)} /" for point in profile),
-        f"'A{'~' if '.bty' in companions else ''}' 0.0",
-        f"{numbers(seabed)} / ! seabed",
+        *(
+            f"{numbers([z, speed, 0, 1, loss])} /"
+            for z, speed, loss in zip(depths, speeds, losses, strict=True)
+        ),
+        seabed,
     ]
     return Waveguide(env["name"], "\n".join(lines), companions, BOX_MARGIN * depth, box_range)
 

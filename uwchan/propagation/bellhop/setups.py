@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from uwchan.core.limits import MAX_BEAMS
-from uwchan.ocean.medium import medium
+from uwchan.ocean.medium import Medium
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.bellhop.deck import Shot
 from uwchan.propagation.bellhop.envfile import EnvFile
 from uwchan.propagation.bellhop.origins import overridden
 from uwchan.propagation.bellhop.program import Solver, solve
 from uwchan.propagation.links import typed_positions
-from uwchan.propagation.section import Section
 
 FEWEST_BEAMS = 4000
 BEAMS_ACROSS_THE_WATER = 20
@@ -28,7 +27,7 @@ CLOSEST_CLEARANCE = 0.01
 @dataclass(frozen=True)
 class Setup:
     frequency_hz: float
-    section: Section
+    section: Medium
     solver: Solver
     shot: Shot  # with the beams and step that were given, or else those to start from
     as_written: bool = False
@@ -57,8 +56,7 @@ def set_up(scenario: Scenario, env: EnvFile | None, program: Path | None) -> Set
 
     assert scenario.frequency_hz and scenario.source and scenario.source.angles_deg
     frequency, fan = scenario.frequency_hz, scenario.source.angles_deg
-    water = medium(scenario)
-    section = Section(water.track, water.depths, water.ranges, water.speeds)
+    section = scenario.medium()
     typed = typed_positions(scenario.source, scenario.receiver)
     sources, depths, ranges = (np.array(values, float, ndmin=1) for values in typed.values())
     wavelength = float(section.speeds.mean()) / frequency
@@ -69,13 +67,13 @@ def set_up(scenario: Scenario, env: EnvFile | None, program: Path | None) -> Set
     def solver(shot: Shot, stem: Path) -> Any:
         from uwchan.propagation.bellhop.model import ocean_solver  # arlpy takes over a second to import
 
-        return ocean_solver("uwchan", frequency, water, program)(shot, stem)
+        return ocean_solver("uwchan", frequency, section, program)(shot, stem)
 
-    return Setup(frequency, section, solver, shot, extended_m=water.extended_m)
+    return Setup(frequency, section, solver, shot, extended_m=section.extended_m)
 
 
 def _beam_count(
-    section: Section, fan: tuple[float, float], depths: np.ndarray, ranges: np.ndarray, wavelength: float
+    section: Medium, fan: tuple[float, float], depths: np.ndarray, ranges: np.ndarray, wavelength: float
 ) -> int:
     """Enough that, at the farthest receiver, a beam is narrow beside the water and the Fresnel zone."""
     reach = ranges.max()
@@ -89,7 +87,7 @@ def _beam_count(
     return int(np.clip(np.ceil(np.radians(fan[1] - fan[0]) * reach / width), FEWEST_BEAMS, MAX_BEAMS))
 
 
-def _step(section: Section, reach: float, wavelength: float) -> float:
+def _step(section: Medium, reach: float, wavelength: float) -> float:
     depth = section.typical_depth(reach)
     # Even straight rays need a limit: Bellhop oversteps each boundary by up to 1/10,000 of the step.
     return float(f"{min(depth / 40 if section.refracts else depth, 400 * wavelength):.3g}")
