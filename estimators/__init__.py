@@ -15,6 +15,7 @@ from estimators.catalogue import (
     precompile,
 )
 from estimators.costs import Cost
+from estimators.dskf import dskf
 from estimators.entropy import cr_rls, cr_rmc, cr_rmee, rls, rmc, rmee
 from estimators.errors import InputError
 from estimators.gradient import ipnlms, l0_lms, lms, mcc, nlms, pmcc
@@ -32,6 +33,7 @@ __all__ = [
     "cr_rmc",
     "cr_rmee",
     "create",
+    "dskf",
     "estimate",
     "flops_per_sample",
     "ipnlms",

@@ -36,6 +36,7 @@ LOOKS: dict[str, tuple[str, Any, str]] = {
     "CR-RMC": (WINE, DASHED, "P"),
     "CR-RMEE": (BLUE, DASH_DOT, "X"),
     "RSKF": (BLACK, SOLID, "*"),
+    "DSKF": (BLUE, SOLID, "8"),
     "NLMS": (WINE, DOTTED, "1"),
     "IPNLMS": (SKY, SOLID, "2"),
     "l0-LMS": (PINK, DASH_DOT, "3"),
