@@ -28,6 +28,7 @@ FILES = {
     "quoted decimal commas": '"Depth","Speed"\n' + rows('"{z}","{c}"', ","),
     "thousands": "depth,speed\n" + rows('{z},"{c:,}"'),
     "German": "Tiefe;Schallgeschwindigkeit\n0,5;1.510,25\n2,5;1.509,5\n10,25;1.495,75\n24,5;1.490,5",
+    "tabs and names": "Site\tDepth\tSV\n" + rows("Bay 1\t{z}\t{c}"),
     "title": "Depth and sound speed, station 4, 2024\n\n" + CLEAN,
     "title of numbers": "Trial\n2024,6\n" + CLEAN,
     "title padded by a spreadsheet": "sep=;\nStation 4;;\n;;\ndepth;speed;\n" + rows("{z};{c};") + ";;\n",

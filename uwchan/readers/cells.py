@@ -1,20 +1,40 @@
-"""Splitting a line of a table into cells, and reading the numbers in them."""
+"""Rows of text: splitting them into cells, and reading the numbers in them."""
 
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
 
 from uwchan.core.errors import InputError
 
 SPACES = " "
-DELIMITERS = ("\t", ";", "|", SPACES, ",")
 
 _NUMBER = re.compile(r"[-+]?(\d{1,3}([ ,.']\d{3})+([.,]\d*)?|\d+[.,]?\d*|[.,]\d+)([eEdD][-+]?\d+)?")
-_NO_VALUE = re.compile(
-    r"|[-+]?(nan|inf)|#?n/?a|n\.a\.|n\.?d\.?|null|none|missing|[-–—.*?]+|#\S+[!?]", re.IGNORECASE
-)
+_NO_VALUE = re.compile(r"(?i)|[-+]?(nan|inf)|#?n/?a|n\.a\.|n\.?d\.?|null|none|missing|[-–—.*?]+|#\S+[!?]")
 # 1,500 and 1.500 may each be one and a half, or fifteen hundred.
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+class Sheet(NamedTuple):
+    """What a file holds, before any meaning is given to it."""
+
+    headings: list[str]  # empty if it has none
+    rows: dict[int, str]  # by line number
+    delimiter: str
+    preamble: str = ""
+    format: str = ""  # empty for a table that a person made
+    casts: Sequence[str] = ()  # which cast each row is of, where the format tells
+    sea_pressure: bool = False
+
+    @property
+    def width(self) -> int:
+        return max(len(self.headings), len(split(next(iter(self.rows.values()), ""), self.delimiter)))
+
+
+def with_units(names: list[str], units: list[str]) -> list[str]:
+    pairs = zip_longest(names, (unit.strip("()[]") for unit in units[: len(names)]))
+    return [f"{name} [{unit}]" if unit else name for name, unit in pairs]
 
 
 def split(line: str, delimiter: str) -> list[str]:
@@ -36,23 +56,8 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell)) and not cell.endswith(",")
 
 
-def is_blank(cell: str) -> bool:
-    return bool(_NO_VALUE.fullmatch(cell))
-
-
 def is_text(cell: str) -> bool:
-    return not (is_number(cell) or is_blank(cell))
-
-
-def best_delimiter(lines: Sequence[str]) -> str | None:
-    """The delimiter that cuts the most lines into numbers, and leaves the least text."""
-
-    def merit(delimiter: str) -> tuple[int, int]:
-        rows = [row for line in lines if sum(map(is_number, row := split(line, delimiter))) >= 2]
-        return len(rows), sum(is_number(cell) - is_text(cell) for row in rows for cell in row)
-
-    best = max(DELIMITERS, key=merit)
-    return best if merit(best)[0] else None
+    return not (is_number(cell) or _NO_VALUE.fullmatch(cell))
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -68,7 +73,7 @@ def to_number(cell: str, mark: str) -> float:
     """The value of a cell, in a column whose decimal mark is known."""
     if cell.replace(mark, "", 1).isdecimal():
         return float(cell.replace(",", "."))
-    if is_blank(cell):
+    if _NO_VALUE.fullmatch(cell):
         return float("nan")
     if not is_number(cell):
         raise InputError(f"{cell!r:.40} is not a number; correct it or leave the cell empty")

@@ -1,10 +1,11 @@
 """Picking the downcast out of a probe's log."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from uwchan.core.errors import InputError
-from uwchan.readers.profiles import Floats, Indices, Mask, in_order
+from uwchan.readers.profiles import Floats, Indices, in_order
 
 # Fewer rows than this are a table that someone typed.
 MIN_LOG_ROWS = 8
@@ -17,21 +18,19 @@ SAME_WATER_M_S = 0.5
 GLITCH_ROWS, GLITCH_STEPS, GLITCH_M = 3, 5, 0.5
 
 
-def downcast(depths: Floats, speeds: Floats) -> Indices:
+def downcast(depths: Floats) -> Indices:
     """The rows to use: of a log, each first arrival at a depth after the soak; of a table, all."""
     rows = np.arange(depths.size)
-    if _is_in_parts(depths, speeds) or not _is_a_journey(depths):
+    # No probe could have travelled as far as rows that are in no order do.
+    journey = np.abs(np.diff(depths)).sum() <= max(2.5, 0.15 * depths.size) * np.ptp(depths)
+    if depths.size < MIN_LOG_ROWS or not journey or len(_parts(depths)) > 1:
         return rows
-    steady = rows[~_glitches(depths)]
-    descent = _descent(depths[steady])
-    return rows if descent is None else steady[descent]
-
-
-def _glitches(depths: Floats) -> Mask:
-    """Where the gauge leapt and came back. Taken as true, such a depth would hide the water above it."""
+    # Where the gauge leapt and came back, its depth would hide the water above it.
     around = sliding_window_view(np.pad(depths, GLITCH_ROWS, mode="edge"), 2 * GLITCH_ROWS + 1)
     step = np.median(np.abs(np.diff(around)), axis=1)
-    return np.abs(depths - np.median(around, axis=1)) > np.maximum(GLITCH_STEPS * step, GLITCH_M)
+    steady = rows[np.abs(depths - np.median(around, axis=1)) <= np.maximum(GLITCH_STEPS * step, GLITCH_M)]
+    descent = _descent(depths[steady])
+    return rows if descent is None else steady[descent]
 
 
 def _descent(depths: Floats) -> Indices | None:
@@ -50,27 +49,24 @@ def _descent(depths: Floats) -> Indices | None:
     return rows[start : down.size][down[start:] >= np.maximum.accumulate(down[start:])]
 
 
-def _is_a_journey(depths: Floats) -> bool:
-    """Whether a probe could have moved so, as opposed to rows in no order."""
-    travel = np.abs(np.diff(depths)).sum()
-    return depths.size >= MIN_LOG_ROWS and 0 < travel <= max(2.5, 0.15 * depths.size) * np.ptp(depths)
+def different_casts(depths: Floats, speeds: Floats) -> list[Indices]:
+    """The rows of each of several lists that stand one after another, unless they are of the same water."""
+    first, *others = parts = _parts(depths)
+    for part in others:
+        known = in_order(depths[first], speeds[first])
+        gaps = np.abs(np.interp(depths[part], *known, left=np.nan, right=np.nan) - speeds[part])
+        if (gaps > SAME_WATER_M_S).sum() > np.isfinite(gaps).sum() / 4:
+            return parts
+    return [np.arange(depths.size)]
 
 
-def _is_in_parts(depths: Floats, speeds: Floats) -> bool:
-    """Whether this is several ordered lists, one after another. They must be of the same water."""
-    steps = np.diff(depths)
-    direction = np.sign(np.median(steps)) if steps.size else 0
-    restarts = np.flatnonzero(steps * direction < 0) + 1
-    parts = np.split(np.arange(depths.size), restarts)
-    jumps = np.abs(steps[restarts - 1]) > np.ptp(depths) / 3
-    if not restarts.size or not jumps.all() or min(map(len, parts)) < 3:
-        return False
-    first = in_order(depths[parts[0]], speeds[parts[0]])
-    for part in parts[1:]:
-        gaps = np.abs(np.interp(depths[part], *first, left=np.nan, right=np.nan) - speeds[part])
-        if (gaps > SAME_WATER_M_S).sum() > max(np.isfinite(gaps).sum() / 4, 1):
-            raise InputError(f"holds {len(parts)} different casts, one after another; keep one in the file")
-    return True
+def _parts(depths: Floats) -> list[Indices]:
+    """Ordered lists that each start again near where the one before started, or else all rows as one."""
+    rows = np.arange(depths.size)
+    onward = depths * (np.sign(np.diff(depths)).sum() >= 0 or -1)
+    parts = np.split(rows, np.flatnonzero(np.diff(onward) < 0) + 1)
+    afresh = all(onward[b[0]] < onward[a[0]] + np.ptp(onward[a]) * 2 / 3 for a, b in pairwise(parts))
+    return parts if afresh and min(np.ptp(onward[part]) for part in parts) > 0 else [rows]
 
 
 def _return_from_soak(down: Floats) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from uwchan.core.errors import InputError
 from uwchan.core.limits import WATER_SPEED_M_S
-from uwchan.readers.profiles import Fault, Floats, Indices, Profile
+from uwchan.readers.profiles import Fault, Floats, Profile
 
 WINDOW_M = 3.0
 # The most that sound speed is believed to change within the window, from each depth down. The top
@@ -23,62 +23,37 @@ WARMEST_C = np.array([40, 40, 35, 35])
 
 def down_to_fault(profile: Profile, temperatures: Floats) -> Profile:
     """The part of a measured profile above the first reading that no sea gives."""
-    faults = [*_jumps(profile.depths, profile.speeds), *_spikes(profile), *_impossible(profile, temperatures)]
-    if not faults:
-        return profile
-    fault = min(faults)
-    good = profile.depths <= fault.depth_m
-    if good.sum() < 2:
-        raise InputError(f"{fault.symptom}, which no sea does; check the probe, the columns and their units")
-    return replace(profile.at(profile.depths[good]), fault=fault)
+    depths, speeds = profile.depths, profile.speeds
+    layer = np.searchsorted(LAYER_TOPS_M, depths, side="right") - 1
+    faults = []
 
-
-def _layer(depths: Floats) -> Indices:
-    return np.searchsorted(LAYER_TOPS_M, depths, side="right") - 1
-
-
-def _jumps(depths: Floats, speeds: Floats) -> list[Fault]:
-    starts = np.arange(depths.size - 1)
-    ends = np.maximum(np.searchsorted(depths, depths[:-1] + WINDOW_M, side="right") - 1, starts + 1)
-    change = speeds[ends] - speeds[starts]
-    layer = _layer(depths[starts])
+    ends = np.searchsorted(depths, depths + WINDOW_M, side="right") - 1
+    ends = ends.clip(np.arange(depths.size) + 1, depths.size - 1)
+    change = speeds[ends] - speeds
     # Readings that lie further apart than the window may differ by more.
-    allowance = np.sqrt(np.maximum((depths[ends] - depths[starts]) / WINDOW_M, 1))
+    allowance = np.sqrt(np.maximum((depths[ends] - depths) / WINDOW_M, 1))
     limit = np.where(change < 0, MAX_FALL_M_S[layer], MAX_RISE_M_S[layer]) * allowance
-    return [
-        Fault(
-            depths[at],
-            f"the sound speed {'falls' if change[at] < 0 else 'rises'} by {abs(change[at]):.0f} m/s "
-            f"between {depths[at]:.0f} m and {depths[ends[at]]:.0f} m",
-        )
-        for at in np.flatnonzero(np.abs(change) > limit)[:1]
-    ]
+    for at in np.flatnonzero(np.abs(change) > limit)[:1]:
+        way = "falls" if change[at] < 0 else "rises"
+        span = f"between {depths[at]:.0f} m and {depths[ends[at]]:.0f} m"
+        faults.append(Fault(depths[at], f"the sound speed {way} by {abs(change[at]):.0f} m/s {span}"))
 
+    heights = np.abs(speeds[1:-1] - np.median([speeds[:-2], speeds[1:-1], speeds[2:]], axis=0))
+    narrow = (depths[2:] - depths[:-2] <= WINDOW_M) & (layer[:-2] > 0)
+    for at in np.flatnonzero(narrow & (heights > MAX_SPIKE_M_S))[:1]:
+        symptom = f"the sound speed spikes by {heights[at]:.0f} m/s at {depths[at + 1]:g} m"
+        faults.append(Fault(depths[at], symptom))
 
-def _spikes(profile: Profile) -> list[Fault]:
-    depths, speeds = profile.depths, profile.speeds
-    before, here, after = speeds[:-2], speeds[1:-1], speeds[2:]
-    heights = np.maximum(here - np.maximum(before, after), np.minimum(before, after) - here)
-    narrow = (depths[2:] - depths[:-2] <= WINDOW_M) & (_layer(depths[:-2]) > 0)
-    return [
-        Fault(depths[at], f"the sound speed spikes by {heights[at]:.0f} m/s at {depths[at + 1]:g} m")
-        for at in np.flatnonzero(narrow & (heights > MAX_SPIKE_M_S))[:1]
-    ]
+    for reading, values, low, high in (
+        ("sound speed reads {:g} m/s", speeds, *WATER_SPEED_M_S),
+        ("temperature reads {:g} °C", temperatures, COLDEST_C, WARMEST_C[layer]),
+    ):
+        for at in np.flatnonzero((values < low) | (values > high))[:1]:
+            symptom = f"the {reading.format(values[at])} at {depths[at]:g} m"
+            faults.append(Fault(depths[at - 1] if at else -1.0, symptom))
 
-
-def _impossible(profile: Profile, temperatures: Floats) -> list[Fault]:
-    depths, speeds = profile.depths, profile.speeds
-    low, high = WATER_SPEED_M_S
-    checks = (
-        ("sound speed reads {:g} m/s", speeds, (speeds < low) | (speeds > high)),
-        (
-            "temperature reads {:g} °C",
-            temperatures,
-            (temperatures < COLDEST_C) | (temperatures > WARMEST_C[_layer(depths)]),
-        ),
-    )
-    return [
-        Fault(depths[at - 1] if at else -1.0, f"the {symptom.format(values[at])} at {depths[at]:g} m")
-        for symptom, values, bad in checks
-        for at in np.flatnonzero(bad)[:1]
-    ]
+    if (fault := min(faults, default=None)) is None:
+        return profile
+    if (good := depths[depths <= fault.depth_m]).size < 2:
+        raise InputError(f"{fault.symptom}, which no sea does; check the probe, the columns and their units")
+    return replace(profile.at(good), fault=fault)

@@ -32,60 +32,40 @@ def _units(**scales: float) -> dict[str, Unit]:
 
 
 ATMOSPHERE_DBAR = 10.1325
-_PSI_DBAR = 0.689476
-_LENGTHS = _units(
-    m=1,
-    km=1000,
-    dm=0.1,
-    cm=0.01,
-    mm=0.001,
-    ft=FOOT_M,
-    fm=6 * FOOT_M,
-    yd=3 * FOOT_M,
-    nmi=1852,
-    nm=1852,
-    mi=1609.344,
-)
-_PRESSURES = _units(dbar=1, db=1, bar=10, mbar=0.01, hpa=0.01, kpa=0.1, mpa=100, pa=1e-4, psi=_PSI_DBAR)
+_LENGTHS = _units(m=1, km=1000, dm=0.1, cm=0.01, mm=0.001, nmi=1852, nm=1852)
+_LENGTHS |= _units(ft=FOOT_M, f=FOOT_M, yd=3 * FOOT_M, fm=6 * FOOT_M, mi=5280 * FOOT_M)
+_PRESSURES = _units(dbar=1, db=1, bar=10, mbar=0.01, hpa=0.01, kpa=0.1, mpa=100, pa=1e-4, psi=0.689476)
+_PRESSURES["m"] = Unit(1.007)
 _ABSOLUTE = {name: Unit(unit.scale, -ATMOSPHERE_DBAR) for name, unit in _PRESSURES.items()}
 _SPEEDS = _units(ms=1, mps=1, kms=1000, fts=FOOT_M, fps=FOOT_M, dms=0.1, cms=0.01, mms=0.001)
-_TEMPERATURES = _units(c=1, oc=1, its90=1, its68=1, ipts68=1) | {
-    "f": Unit(5 / 9, -160 / 9),
-    "k": Unit(1, -273.15),
-}
+_TEMPERATURES = _units(c=1, oc=1, its90=1, its68=1, ipts68=1)
+_TEMPERATURES |= {"f": Unit(5 / 9, -160 / 9), "k": Unit(1, -273.15)}
 _CONDUCTIVITIES = _units(mscm=1, mmhocm=1, sm=10, uscm=0.001, msm=0.01)
+_SALINITIES = _units(psu=1, ppt=1, pss=1, gkg=0.99531)
 _ANGLES = _units(deg=1, rad=57.29577951308232)
 _SEABED = "(bottom|sea ?bed|sea ?floor|bed)"
 
+_SOUND = "sound ?(speed|vel(ocity)?)|(speed|velocity) ?of ?sound|schallgeschwindigkeit|celerit[ey]"
+_SOUND += "|vitesse du son|velocidad del sonido"
+_RANGE = "ranges?|distan(ce|cia|z)|chainage|along ?track|entfernung"
+_DEPTH = "depths?|(wasser)?tiefe|profondeur|profundidad"
+_SOUNDING = f"{_SEABED}? ?({_DEPTH})|{_SEABED}(?= m$| ft$|$)|bathy(metry)?|sounding"
+
 CAST = {
-    "sound_speed": Quantity(
-        "sound ?(speed|vel(ocity)?)|(speed|velocity) ?of ?sound|schallgeschwindigkeit|celerit[ey]"
-        "|vitesse du son|velocidad del sonido",
-        "sv|svel|ssp|ss|sos|speed|velocity|vel|c|cw|v",
-        _SPEEDS,
-    ),
-    "depth": Quantity("depths?|tiefe|profondeur|profundidad", "z|d|dep|deph|dpt", _LENGTHS),
+    "sound_speed": Quantity(_SOUND, "sv|svel|ssp|ss|sos|sound|speed|velocity|vel|c|cw|v", _SPEEDS),
+    "depth": Quantity(_DEPTH, "z|d|dep|deph|dpt", _LENGTHS),
     "absolute_pressure": Quantity("(abs(olute)?|total) ?pressure|pressure ?abs(olute)?", "pabs", _ABSOLUTE),
-    "pressure": Quantity(
-        "pres(sure|sion|s)?|druck", "p|prs", _PRESSURES | {"psia": _ABSOLUTE["psi"], "m": Unit(1.007)}
-    ),
+    "pressure": Quantity("pres(sure|sion|s)?|druck", "p|prs", _PRESSURES | {"psia": _ABSOLUTE["psi"]}),
     "temperature": Quantity("temp(eratur[ea]?)?", "t|tmp", _TEMPERATURES),
     "salinity": Quantity(
-        "salini(ty|te|dad)|psal|salzgehalt", "sal|salt|s|sp", _units(psu=1, ppt=1, pss=1, gkg=0.99531)
+        "salini(ty|te|dad)|psal|sal00|salzgehalt", "sal|salin|salnty|salt|s|sp", _SALINITIES
     ),
     "conductivity": Quantity("conductivity|cndc", "cond|c", _CONDUCTIVITIES),
     "latitude": Quantity("latitude", "lat", _ANGLES),
 }
 TRACK = {
-    "range": Quantity(
-        "ranges?|distan(ce|cia|z)|chainage|along ?track|entfernung", "r|dist|offset|kp", _LENGTHS
-    ),
-    "depth": Quantity(
-        f"{_SEABED}? ?depths?|{_SEABED}(?= m$| ft$|$)|bathy(metry)?|sounding|(wasser)?tiefe|profondeur"
-        "|profundidad",
-        "z|d|h|dep",
-        _LENGTHS,
-    ),
+    "range": Quantity(_RANGE, "r|dist|offset|kp", _LENGTHS),
+    "depth": Quantity(_SOUNDING, "z|d|h|dep", _LENGTHS),
     "elevation": Quantity(f"{_SEABED}? ?elev(ation)?", "height|altitude|topo", _LENGTHS),
     "latitude": CAST["latitude"],
     "longitude": Quantity("longitude", "lon|long|lng", _ANGLES),
@@ -96,51 +76,38 @@ PATTERN = {
     "angle": Quantity("(launch ?)?angle|theta", "elevation|deg", _ANGLES),
     "level": Quantity("level|gain|pattern|response", "db", _units(db=1)),
 }
-KINDS = (CAST, TRACK, PATTERN)
 # Whatever is in the brackets after these, their values mean the same.
 UNITLESS = ("salinity", "latitude", "longitude", "level")
 
 _SEA_BIRD_CODES = {
     r"pr[ds]?m": "pressure dbar",
     r"pr[ds]?e": "pressure psi",
-    r"dep[sf]m": "depth m",
-    r"dep[sf]f": "depth ft",
-    r"sv[cdw]m": "sound speed m s",
-    r"sv[cdw]f": "sound speed ft s",
-    r"t(0|v2|4|nc)?(90|68)c": "temperature c",
-    r"t(0|v2|4|nc)?(90|68)f": "temperature f",
-    r"sal00": "salinity",
+    r"dep[sf]([mf])": r"depth \1",
+    r"sv[cdw]([mf])": r"sound speed \1ps",
+    r"t(?:0|v2|4|nc)?(?:90|68)([cf])": r"temperature \1",
     r"c(ond)?0([mu]?s/c?m)": r"conductivity \2",
 }
 _SPELLINGS = {
-    r"(?<![a-z])(kilo ?met(er|re)s?)": "km",
-    r"centimet(er|re)s?": "cm",
-    r"met(er|re)s?": "m",
+    r"(?:(k)ilo ?|(c)enti)?met(?:er|re)s?": r"\1\2m",
     r"\bsec(ond)?s?\b": "s",
     r"feet|foot": "ft",
     r"fathoms?|\bfath\b|\bftm\b": "fm",
     r"yards?|\byds\b": "yd",
-    r"nautical miles?": "nmi",
-    r"miles?": "mi",
+    r"(?:(n)autical )?miles?": r"\1mi",
     r"deci ?bars?|dbars": "dbar",
-    r"(deg(ree)?s? ?)?(celsius|centigrade)|deg(ree)?s? ?c\b": "c",
-    r"(deg(ree)?s? ?)?fahrenheit|deg(ree)?s? ?f\b": "f",
+    r"(?:deg(?:ree)?s? ?)?(?:(c)elsius|(c)entigrade|(f)ahrenheit|(k)elvin)": r"\1\2\3\4",
+    r"deg(?:ree)?s? ?([cf])\b": r"\1",
     r"pounds per square inch": "psi",
-    r"kelvin": "k",
-    r"degrees?": "deg",
-    r"radians?": "rad",
+    r"(deg)rees?|(rad)ians?": r"\1\2",
     r"micro ?siemens": "us",
-    r"milli ?siemens": "ms",
-    r"siemens|\bmhos?\b": "s",
+    r"(?:(m)illi ?)?siemens|\bmhos?\b": r"\1s",
     r"\b(per|in)\b": "",
 }
-_PREFIX = (
-    r"(?:(?:sea|water|ctd|situ|practical|measured|corrected|calc(?:ulated)?|derived|horizontal|cumulative)"
-    r" ?)*"
-)
+_PREFIX = "(?:(?:sea|water|ctd|situ|practical|measured|corrected|calc(?:ulated)?|derived|horizontal"
+_PREFIX += "|cumulative) ?)*"
 # Words that make a column something about the quantity, or a different one.
 _OTHER_THING = re.compile(
-    r"\b(qc|qv|flags?|quality|status|err(or)?|std|sd|dev|diff(erence)?|anomaly|gradient|rate|min|max|avg|average"
+    r"\b(qc|qv|qf|qartod|flags?|quality|status|err(or)?|std|sd|dev|diff(erence)?|anomaly|gradient|rate|min|max|avg|average"
     r"|raw|counts?|volts?|voltage|temp(erature)?|air|keel|transducer|offset|time|date|knots|kn|kts"
     r"|receiver|rx|hydrophone|remaining|to go)\b"
 )
@@ -150,24 +117,21 @@ _AT_25_C = re.compile(r"\b(spec(ific)?|sp|compensated|25 ?c?)\b")
 
 def read_heading(text: str, kind: Mapping[str, Quantity]) -> Heading | None:
     """The quantity that a heading names, if it is one of this kind of table's."""
-    name, note = _name_and_note(text)
+    name, note = name_and_note(text)
     found = [_match(name, note, key, quantity) for key, quantity in kind.items()]
     return min(filter(None, found), key=lambda heading: (heading.strange_unit, heading.doubt), default=None)
 
 
 def names_unit(text: str) -> bool:
     """Whether a cell is a unit, as in a row of units under the headings."""
-    words = _words(text).split()
-    return len(words) <= 4 and any(
-        _unit_in(words, quantity)[0] for kind in KINDS for quantity in kind.values()
-    )
+    words, quantities = _words(text).split(), [*CAST.values(), *TRACK.values(), *PATTERN.values()]
+    return len(words) <= 4 and any(_unit_in(words, quantity)[0] for quantity in quantities)
 
 
-def _name_and_note(text: str) -> tuple[str, str]:
+def name_and_note(text: str) -> tuple[str, str]:
     """A heading's words outside and inside its brackets."""
-    text = text.strip().lower()
     # A Sea-Bird file gives a code and then the name in full.
-    text = re.sub(r"^\S+: (?=\w{4})", "", text)
+    text = re.sub(r"^\S+: (?=\w{4})", "", text.strip().lower())
     name, *note = re.split(r"[(\[;]", text, maxsplit=1)
     for code, meaning in _SEA_BIRD_CODES.items():
         name = re.sub(f"^{code} *$", meaning, name)

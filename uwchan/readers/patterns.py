@@ -7,7 +7,7 @@ import numpy as np
 from uwchan.core.errors import InputError, about
 from uwchan.readers.headings import PATTERN
 from uwchan.readers.profiles import in_order
-from uwchan.readers.table import Columns, Table
+from uwchan.readers.table import Columns, Table, read_sheet
 
 MAX_LEVEL_DB = 300
 
@@ -29,9 +29,9 @@ def listed_pattern(rows: list[tuple[float, float]]) -> list[list[float]]:
 
 def read_pattern(path: Path, columns: Columns) -> list[list[float]]:
     with about(path.name):
-        table = Table(path, PATTERN, columns)
-        if table.width == 2 and not (table.headings or columns):
-            table = Table(path, PATTERN, {"angle_deg": 1, "level_db": 2})
+        sheet = read_sheet(path, PATTERN)
+        bare = sheet.width == 2 and not (sheet.headings or columns)
+        table = Table(sheet, PATTERN, {"angle_deg": 1, "level_db": 2} if bare else columns)
         angles, levels = table.find("angle"), table.find("level")
         if angles is None or levels is None:
             raise table.lacks("the angle or the level", "angle_deg: 1, level_db: 2")

@@ -27,10 +27,7 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Sound speed at increasing depths, down to the fault if there is one.
-
-    `temperatures` (°C) and `salinities` are at the same depths, with no gaps, or None if they are not known.
-    """
+    """The water at increasing depths, down to the fault if there is one. What is known has no gaps."""
 
     depths: Floats
     speeds: Floats
@@ -38,6 +35,8 @@ class Profile:
     fault: Fault | None = None
     temperatures: Floats | None = None
     salinities: Floats | None = None
+    origin: str = ""  # what it was read from, in words
+    padded_below_m: float | None = None  # where a sonar's software took over from the probe
 
     def at(self, depths: Floats) -> "Profile":
         """The same water at other depths. Beyond its ends, the end values are held."""
@@ -76,6 +75,19 @@ class Profile:
         return {key: values for key in keys if (values := getattr(self, key)) is not None}
 
 
+def chosen_cast(names: list[str], station: str | None) -> str:
+    """The one of a file's casts that `station` names. 12 names 12/1, the only cast at station 12."""
+    found = [
+        name for name in names if station is None or f"{name}/".lower().startswith(f"{station}/".lower())
+    ]
+    if len(found) != 1:
+        shown = found or names
+        listed = ", ".join(shown if len(shown) < 12 else [*shown[:8], "...", shown[-1]])
+        fault = f"holds {len(found)} different casts" if found else f"has no station {station}"
+        raise InputError(f"{fault}; choose among {listed}, as in {{file: ..., station: {shown[0]}}}")
+    return found[0]
+
+
 def downward(depths: Floats) -> Floats:
     """Depths counted downward, from a column that may count upward."""
     return -depths if np.nanmax(depths) < -np.nanmin(depths) else depths
@@ -87,7 +99,7 @@ def in_order(positions: Floats, values: Floats) -> tuple[Floats, Floats]:
     return unique, np.bincount(index, values) / counts
 
 
-def water_speed(speed: float) -> float:
+def water_speed(speed: float, advice: str = "") -> float:
     low, high = WATER_SPEED_M_S
     if low <= speed <= high:
         return speed
@@ -95,4 +107,4 @@ def water_speed(speed: float) -> float:
     for unit, factor in (("km/s", 1000), ("ft/s", FOOT_M)):
         if low <= speed * factor <= high:
             fix = f"if that is {unit}, write {speed * factor:g}"
-    raise InputError(f"no sea has a sound speed of {speed:g} m/s; {fix}")
+    raise InputError(f"no sea has a sound speed of {speed:g} m/s; {fix}{advice}")

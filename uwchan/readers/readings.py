@@ -1,26 +1,27 @@
-"""The depth and sound speed of each row of a cast that was taken in water."""
+"""The depth and water of each row of a cast that was taken in water."""
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
 from uwchan.core.errors import InputError
-from uwchan.core.limits import MAX_DEPTH_M, WATER_SPEED_M_S
+from uwchan.core.limits import WATER_SPEED_M_S
 from uwchan.readers import seawater
 from uwchan.readers.headings import ATMOSPHERE_DBAR
 from uwchan.readers.profiles import Floats, Mask, downward, water_speed
 from uwchan.readers.table import Table, varies
 
 EXAMPLE = "depth_m: 1, sound_speed_m_s: 2"
-DEFAULT_LATITUDE_DEG = 45.0
-# A gauge that reads this in air is measuring absolute pressure.
+# A gauge that reads this in air is measuring absolute pressure...
 AIR_PRESSURE_DBAR = (9.5, 10.7)
-# Such a gauge reads up to this if its log was trimmed to start a few metres down.
+# ...and it reads up to this if its log was trimmed to start a few metres down.
 TRIMMED_START_DBAR = 15.0
 # Down to here, an impossible speed is a sensor that is not yet wet.
 SPLASH_M = 1.5
+# A measured speed and the one that temperature and salinity give differ by less, if all sensors work.
+AGREEMENT_M_S = 5.0
+_SEA_PRESSURE = re.compile(r"sea[ _]?pres|ctdprs|^pr[ds]?[me]\b", re.IGNORECASE)
 _LATITUDE = re.compile(r"(?<!default )latitude\s*[=:,;]\s*-?([0-8]?\d)\b", re.IGNORECASE)
 
 
@@ -28,70 +29,88 @@ def like_water(speeds: Floats) -> Mask:
     return (speeds >= WATER_SPEED_M_S[0]) & (speeds <= WATER_SPEED_M_S[1])
 
 
-class Readings(NamedTuple):
-    """A file's rows, with NaN for what it lacks."""
-
-    depths: Floats
-    speeds: Floats
-    temperatures: Floats
-    salinities: Floats
-
-    @property
-    def dry(self) -> Mask:
-        """Where the speed is not water's, or the conductivity cell is empty or still draining."""
-        dry = ~like_water(self.speeds) & ~np.isnan(self.speeds)
-        if (typical := _typical(self.salinities)) > 5:
-            dry |= (self.salinities < 0.1) | ((self.salinities < typical / 2) & (self.depths < 0.3))
-        return dry
+def agreeing(depths: Floats, speeds: Floats, heat: Floats, salt: Floats) -> tuple[Floats, Floats]:
+    """Temperatures, and the salinities that they and the speeds imply where the file has none that fit."""
+    unfit = ~(np.abs(seawater.sound_speed(heat, salt, depths) - speeds) < AGREEMENT_M_S) & ~np.isnan(heat)
+    salt = salt.copy()
+    salt[unfit] = seawater.salinity_from_speed(speeds[unfit], heat[unfit], depths[unfit])
+    return np.where(np.isnan(salt), np.nan, heat), salt
 
 
-def wet_readings(table: Table, salinity: float | None) -> Readings:
-    depths, from_pressure = _depths(table)
-    readings = _readings(table, depths, salinity)
-    if from_pressure:
-        import gsw
+def _dry(depths: Floats, speeds: Floats, salt: Floats) -> Mask:
+    """Where the speed is not water's, or the conductivity cell is empty or still draining."""
+    typical = _typical(salt[depths > np.nanmin(depths) + 0.3])
+    drained = (typical > 5) & ((salt < 0.1) | ((salt < typical / 2) & (depths < 0.3)))
+    return drained | (~like_water(speeds) & ~np.isnan(speeds))
 
-        depths = depths - (_air_offset(table, depths, readings.dry) if from_pressure == "pressure" else 0)
-        pressures = gsw.p_from_z(-depths.clip(-1), _latitude(table))
-        salt = np.where(readings.dry, np.nan, readings.salinities)
-        depths = seawater.depth_from_pressure(pressures, readings.temperatures, salt, _latitude(table))
-        readings = _readings(table, depths, salinity)
-    depths, speeds = readings.depths, readings.speeds
-    _check_units(speeds, depths)
+
+def wet_readings(table: Table, salinity: float | None, usual_salinity: float | None) -> Floats:
+    """Depths, speeds, temperatures and salinities, with NaN for what the file lacks."""
+    quantity, depths = _levels(table)
+    speeds, heat, salt = _water(table, depths, salinity, usual_salinity)
+    if quantity != "depth":
+        # So far a decibar was a metre, which is near enough to tell air from water and to weigh the water.
+        dry = _dry(depths, speeds, salt)
+        pressures = depths - (_air_pressure(table, depths, dry) if quantity == "pressure" else 0)
+        heat, salt = agreeing(pressures, speeds, heat, salt)
+        if np.isnan(salt).all() and usual_salinity is not None:
+            salt[:] = usual_salinity
+        depths = seawater.depth_from_pressure(pressures, heat, np.where(dry, np.nan, salt), _latitude(table))
+        speeds, heat, salt = _water(table, depths, salinity, usual_salinity)
+    if (heard := speeds[np.nan_to_num(speeds) != 0]).size and not like_water(heard).any():
+        water_speed(float(np.median(heard)), ", or give the unit in the heading or in `columns`")
     # Deeper down an impossible speed is a fault, except the 0 that a sensor writes when it hears no echo.
-    in_air = readings.dry & ((depths < SPLASH_M) | like_water(speeds))
-    kept = (depths >= 0) & (np.nan_to_num(speeds) != 0) & ~in_air
+    dry = ~like_water(speeds) if "sound_speed" in table.named else _dry(depths, speeds, salt)
+    kept = (depths >= 0) & (np.nan_to_num(speeds) != 0) & ~(dry & ((depths < SPLASH_M) | like_water(speeds)))
     if not varies(depths[kept]):
-        raise InputError(
-            "has no readings in water at two or more depths; check the columns, or use another cast"
-        )
-    return Readings(*(values[kept] for values in readings))
+        raise InputError("has no good readings in water at two or more depths; check the columns and flags")
+    return np.array([depths, speeds, heat, salt])[:, kept]
 
 
-def _readings(table: Table, depths: Floats, salinity: float | None) -> Readings:
-    blank = np.full(depths.size, np.nan)
-    if "sound_speed" in table.named:
-        # Nothing else is read, so that naming the columns gets round a broken sensor.
-        return Readings(depths, _or(table.find("sound_speed"), blank), blank, blank)
-    is_derived = salinity is not None or {"salinity", "conductivity"} & set(table.named)
-    if is_derived or (speeds := table.find("sound_speed")) is None:
-        return _derived_readings(table, depths, salinity)
-    if not like_water(speeds).any():
-        # That was some other speed, such as the ship's.
-        with suppress(InputError):
-            return _derived_readings(table, depths, salinity)
-    temperatures = salinities = blank
-    # Beside a measured speed these only help to recognise air and faults, so they need not be readable.
+def _water(table: Table, depths: Floats, salinity: float | None, usual: float | None) -> tuple[Floats, ...]:
+    named = "sound_speed" in table.named
+    replaced = not named and (salinity is not None or {"salinity", "conductivity"} & set(table.named))
+    speeds = None if replaced else table.find("sound_speed")
+    heat = salt = np.full(depths.size, np.nan)
+    # A speed that is never water's is something else, such as the ship's.
+    if speeds is None or not (named or like_water(speeds).any()):
+        salty = table.has("salinity") or table.has("conductivity")
+        given = usual if salinity is None and not salty else salinity
+        if speeds is None or (table.has("temperature") and (salty or given is not None)):
+            salt = _salinities(table, heat := _temperatures(table), depths, given)
+            return seawater.sound_speed(heat, salt, depths, _latitude(table)), heat, salt
+    # Beside a measured speed the rest need not be readable. Sensors that are not fitted read 0 throughout.
     with suppress(InputError):
-        temperatures = _or(table.find("temperature"), blank)
-        salinities = _or(_salinities(table, temperatures, depths), blank)
-    if _typical(np.abs(seawater.sound_speed(temperatures, salinities, depths) - speeds)) > 5:
-        temperatures, salinities = temperatures if np.nan_to_num(temperatures).any() else blank, blank
-    return Readings(depths, speeds, temperatures if _typical(temperatures) < 40 else blank, salinities)
+        heat = _temperatures(table) if table.has("temperature") else heat
+        salt = _salinities(table, heat, depths, salinity)
+    return speeds, *np.where(heat.any(), [heat, salt], np.nan)
 
 
-def _or(values: Floats | None, blank: Floats) -> Floats:
-    return blank if values is None else values
+def _temperatures(table: Table) -> Floats:
+    if (heat := table.find("temperature")) is None:
+        raise table.lacks("the sound speed, or the temperature and salinity", EXAMPLE)
+    if (typical := _typical(heat)) > 40:
+        raise InputError(f"no sea is at {typical:g} °C; if that is °F or K, say so in the heading: Temp (F)")
+    return np.where(heat < 99, heat, np.nan)
+
+
+def _salinities(table: Table, heat: Floats, depths: Floats, given: float | None) -> Floats:
+    if given is not None:
+        return np.full(depths.size, given)
+    salt = None if "conductivity" in table.named else table.find("salinity")
+    conductivities = None if salt is not None and np.nan_to_num(salt).any() else table.find("conductivity")
+    if conductivities is not None and np.nan_to_num(conductivities).any():
+        if not table.has("conductivity", with_unit=True):
+            raise table.lacks("a conductivity whose unit is stated", "conductivity_ms_cm: 3")
+        salt = seawater.salinity_from_conductivity(conductivities, heat, depths)
+    if salt is None or np.isnan(salt).all():
+        raise InputError(
+            "has temperature but no sound speed, salinity or conductivity that is good; "
+            "name the column if it is there, or assume a salinity, as in {file: ..., salinity_psu: 35}"
+        )
+    if not -0.5 < (typical := _typical(salt)) <= 50:
+        raise InputError(f"no sea has a salinity of {typical:g}; check that column and its unit")
+    return np.where((salt > -0.5) & (salt < 70), np.maximum(salt, 0), np.nan)
 
 
 def _typical(values: Floats) -> float:
@@ -99,115 +118,50 @@ def _typical(values: Floats) -> float:
     return float(np.median(known)) if known.size else np.nan
 
 
-def _depths(table: Table) -> tuple[Floats, str]:
-    """Each reading's depth, and whether it comes from a pressure that may include the air's."""
+def _levels(table: Table) -> tuple[str, Floats]:
+    """The depths, or else the pressures."""
     sources = ("depth", "pressure", "absolute_pressure")
     for quantity in [name for name in sources if name in table.named] or sources:
-        values = table.find(quantity)
-        if values is None or not varies(values):
-            continue
-        if quantity == "depth":
-            _check_against_pressure(table, values)
-            return downward(values), ""
-        import gsw
-
-        return -gsw.z_from_p(np.maximum(values, -1), _latitude(table)), quantity
-    raise table.lacks("a depth or pressure that changes from row to row", EXAMPLE)
-
-
-def _check_against_pressure(table: Table, depths: Floats) -> None:
-    """A depth that disagrees with the pressure beside it is the seabed's, or is in another unit."""
+        if (values := table.find(quantity)) is not None and varies(values):
+            break
+    else:
+        raise table.lacks("a depth or pressure that changes from row to row", EXAMPLE)
     pressures = None
     with suppress(InputError):
-        pressures = None if "depth" in table.named else table.find("pressure")
-    if pressures is None or not varies(pressures[both := ~np.isnan(depths + pressures)]):
-        return
-    metres, decibars = np.ptp(depths[both]), np.ptp(pressures[both])
-    if abs(metres - decibars) > 0.1 * decibars + 0.5:
-        raise InputError(
-            f"the depth spans {metres:g} m but the pressure {decibars:g} dbar; name the right "
-            "column with its unit, as in {file: ..., columns: {pressure_dbar: 1}}"
-        )
+        pressures = table.find("pressure") if quantity == "depth" and quantity not in table.named else None
+    # A depth that disagrees with the pressure beside it is the seabed's, or is in another unit.
+    if pressures is not None and varies(pressures[both := ~np.isnan(values + pressures)]):
+        metres, decibars = np.ptp(values[both]), np.ptp(pressures[both])
+        if abs(metres - decibars) > 0.1 * decibars + 0.5:
+            raise InputError(
+                f"the depth spans {metres:g} m but the pressure {decibars:g} dbar; name the right "
+                "column with its unit, as in {file: ..., columns: {pressure_dbar: 1}}"
+            )
+    return quantity, downward(values) if quantity == "depth" else values
 
 
 def _latitude(table: Table) -> float:
     """To the degree, which is enough: gravity changes by 0.5% from the equator to the poles."""
-    column = table.find("latitude")
-    if column is not None and (typical := abs(_typical(column))) <= 90:
-        return float(typical)
-    stated = _LATITUDE.search(table.preamble)
-    return float(stated[1]) if stated else DEFAULT_LATITUDE_DEG
+    with suppress(InputError):
+        if (column := table.find("latitude")) is not None and (typical := abs(_typical(column))) <= 90:
+            return typical
+    stated = _LATITUDE.search(table.sheet.preamble)
+    return float(stated[1]) if stated else seawater.MIDDLE_LATITUDE_DEG
 
 
-def _air_offset(table: Table, depths: Floats, dry: Mask) -> float:
-    """The depth that the gauge shows at the surface, if it shows the atmosphere's weight."""
-    low, high = AIR_PRESSURE_DBAR
-    top = np.nanmin(depths)
-    if not low < top < TRIMMED_START_DBAR or "pressure" in table.named:
+def _air_pressure(table: Table, pressures: Floats, dry: Mask) -> float:
+    """What the gauge shows at the surface, if it shows the atmosphere's weight."""
+    (low, high), top = AIR_PRESSURE_DBAR, np.nanmin(pressures)
+    of_sea = table.sheet.sea_pressure or any(map(_SEA_PRESSURE.search, table.headings))
+    if not low < top < TRIMMED_START_DBAR or of_sea or "pressure" in table.named:
         return 0.0
-    if (in_air := depths[dry & (depths < high)]).size:
+    if (in_air := pressures[dry & (pressures < high)]).size:
         return float(np.median(in_air))
-    pressures = table.find("pressure")
-    # Bins of whole decibars, and Sea-Bird's software, give the sea's pressure alone.
-    if pressures is not None and np.nanmin(pressures) % 1 and not table.says_sea_pressure():
+    # Bins of whole decibars are of the sea's pressure alone.
+    if top % 1:
         raise InputError(
-            f"the pressure starts at {np.nanmin(pressures):g} dbar, so it is ambiguous whether it "
-            f"includes the atmosphere's {ATMOSPHERE_DBAR:.1f}; in {{file: ..., columns: ...}}, "
-            "name its column as absolute_pressure_dbar if it does, or as pressure_dbar if not"
+            f"the pressure starts at {top:g} dbar, so it is ambiguous whether it includes the atmosphere's "
+            f"{ATMOSPHERE_DBAR:.1f}; in {{file: ..., columns: ...}}, name its column as "
+            "absolute_pressure_dbar if it does, or as pressure_dbar if not"
         )
     return 0.0
-
-
-def _salinities(table: Table, temperatures: Floats, depths: Floats) -> Floats | None:
-    if "conductivity" not in table.named and (salinities := table.find("salinity")) is not None:
-        return salinities
-    if (conductivities := table.find("conductivity")) is None:
-        return None
-    if not table.states_unit("conductivity"):
-        raise table.lacks("a conductivity whose unit is stated", "conductivity_ms_cm: 3")
-    import gsw
-
-    # A dry cell reads a hair either side of zero.
-    return gsw.SP_from_C(np.maximum(conductivities, 0.001), temperatures, _pressures(table, depths))
-
-
-def _pressures(table: Table, depths: Floats) -> Floats:
-    import gsw
-
-    return gsw.p_from_z(-np.maximum(depths, 0), _latitude(table))
-
-
-def _derived_readings(table: Table, depths: Floats, salinity: float | None) -> Readings:
-    """With TEOS-10's sound speed, for sea salt of the reference composition."""
-    if (temperatures := table.find("temperature")) is None:
-        raise table.lacks("the sound speed, or the temperature and salinity", EXAMPLE)
-    if (typical := _typical(temperatures)) > 40:
-        raise InputError(
-            f"no sea is at {typical:g} °C; if that is °F or K, say so in the heading: Temperature (F)"
-        )
-    salinities = (
-        _salinities(table, temperatures, depths) if salinity is None else np.full(depths.size, salinity)
-    )
-    if salinities is None:
-        raise InputError(
-            "has temperature but no sound speed, salinity or conductivity; "
-            "name the column if it is there, or assume a salinity, as in {file: ..., salinity_psu: 35}"
-        )
-    if not 0 <= (typical := _typical(salinities)) <= 50:
-        raise InputError(f"no sea has a salinity of {typical:g}; check that column and its unit")
-    # 99 and the like are flags.
-    salinities = np.where((salinities > -0.5) & (salinities < 70), np.maximum(salinities, 0), np.nan)
-    temperatures = np.where(temperatures < 99, temperatures, np.nan)
-    speeds = seawater.sound_speed(temperatures, salinities, depths)
-    return Readings(depths, speeds, temperatures, salinities)
-
-
-def _check_units(speeds: Floats, depths: Floats) -> None:
-    readings = speeds[np.nan_to_num(speeds) != 0]
-    if readings.size and not like_water(readings).any():
-        try:
-            water_speed(float(np.median(readings)))
-        except InputError as error:
-            raise InputError(f"{error}, or give the unit in the heading or in `columns`") from None
-    if (deepest := np.nanmax(depths)) > MAX_DEPTH_M:
-        raise InputError(f"no sea is {deepest:g} m deep; give the unit in the heading or in `columns`")

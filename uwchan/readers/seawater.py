@@ -3,42 +3,56 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from uwchan.readers.profiles import Floats
+
+Values = float | Floats
 
 # Gravity here is within 0.3% of that anywhere.
 MIDDLE_LATITUDE_DEG = 45.0
 OCEAN_SALINITY = 35.0
+DENSITY_PER_SALINITY = 7.8e-4
 # Sound speed rises with temperature and with salinity throughout these.
 TEMPERATURES_C = (-2.5, 40.0)
 SALINITIES = (0.0, 45.0)
 
 
-def sound_speed(temperatures: ArrayLike, salinities: ArrayLike, depths: ArrayLike) -> Floats:
+def sound_speed(
+    temperatures: Values, salinities: Values, depths: Values, latitude: float = MIDDLE_LATITUDE_DEG
+) -> Floats:
     import gsw
 
-    return gsw.sound_speed_t_exact(gsw.SR_from_SP(salinities), temperatures, pressure_at(depths, salinities))
+    pressures = pressure_at(depths, salinities, latitude)
+    return gsw.sound_speed_t_exact(gsw.SR_from_SP(salinities), temperatures, pressures)
 
 
-def temperature_from_speed(speeds: ArrayLike, salinities: ArrayLike, depths: ArrayLike) -> Floats:
+def temperature_from_speed(speeds: Values, salinities: Values, depths: Values) -> Floats:
     """NaN where no water of that salinity has that speed."""
     return _solved(lambda guess: sound_speed(guess, salinities, depths) - speeds, *TEMPERATURES_C)
 
 
-def salinity_from_speed(speeds: ArrayLike, temperatures: ArrayLike, depths: ArrayLike) -> Floats:
+def salinity_from_speed(speeds: Values, temperatures: Values, depths: Values) -> Floats:
     """NaN where no water fits. A probe in a lake may read a little below the speed of fresh water."""
     fresh = sound_speed(temperatures, 0, depths)
     speeds = np.where(speeds > fresh - 2, np.maximum(speeds, fresh), np.nan)
     return _solved(lambda guess: sound_speed(temperatures, guess, depths) - speeds, *SALINITIES)
 
 
-def pressure_at(depths: ArrayLike, salinities: ArrayLike = OCEAN_SALINITY) -> Floats:
+def salinity_from_conductivity(conductivities_ms_cm: Floats, temperatures: Floats, depths: Floats) -> Floats:
+    import gsw
+
+    # A dry cell reads a hair either side of zero.
+    return gsw.SP_from_C(np.maximum(conductivities_ms_cm, 0.001), temperatures, pressure_at(depths))
+
+
+def pressure_at(
+    depths: Values, salinities: Values = OCEAN_SALINITY, latitude: float = MIDDLE_LATITUDE_DEG
+) -> Floats:
     """Under a column of cold water of this salinity: near enough for what depends on pressure."""
     import gsw
 
-    ocean = gsw.p_from_z(-np.maximum(depths, 0), MIDDLE_LATITUDE_DEG)
-    return ocean * (1 + 7.8e-4 * np.subtract(salinities, OCEAN_SALINITY))
+    ocean = gsw.p_from_z(-np.maximum(depths, 0), latitude)
+    return ocean * (1 + DENSITY_PER_SALINITY * np.subtract(salinities, OCEAN_SALINITY))
 
 
 def depth_from_pressure(
@@ -62,7 +76,7 @@ def depth_from_pressure(
     return np.interp(pressures, grid, depths - np.interp(0, grid, depths))
 
 
-def _solved(excess: Callable[[float | Floats], Floats], low: float, high: float) -> Floats:
+def _solved(excess: Callable[[Values], Floats], low: float, high: float) -> Floats:
     """Where a rising and nearly straight function is zero, by Newton's method."""
     inside = (excess(low) <= 0) & (excess(high) >= 0)
     guess = np.where(inside, low, np.nan)

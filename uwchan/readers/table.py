@@ -1,44 +1,45 @@
-"""A table of measurements in a text file, whose columns are asked for by quantity."""
+"""A table of measurements, whose columns are asked for by quantity."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from uwchan.core.errors import InputError, about, suggest
-from uwchan.readers.cells import SPACES, decimal_mark, is_number, split, to_number
+from uwchan.core.limits import MAX_LINE_LENGTH, MAX_TABLE_BYTES
+from uwchan.readers.cells import Sheet, decimal_mark, is_number, split, to_number
+from uwchan.readers.flags import is_bad, quality_columns, without_fillers
+from uwchan.readers.formats import instrument_sheet
 from uwchan.readers.headings import Heading, Quantity, Unit, read_heading
-from uwchan.readers.profiles import Floats, Mask
-from uwchan.readers.text_layout import SAMPLE_LINES, find_layout, is_comment, read_lines
+from uwchan.readers.profiles import Floats
+from uwchan.readers.typed import SAMPLE_LINES, typed_sheet
 
 Columns = Mapping[str, int | str]
 
-SEA_BIRD_FLAG = -9.99e-29
-SEA_BIRD_CELL = 11
-# What loggers write for "no reading".
-NINES = (
-    99,
-    99.9,
-    99.99,
-    99.999,
-    999,
-    999.9,
-    999.99,
-    999.999,
-    9999,
-    9999.9,
-    9999.99,
-    99999,
-    999999,
-    32767,
-    32768,
-)
-# Doubtful, bad and missing, in the schemes of Argo, WOCE and QARTOD alike.
-BAD_QUALITY = (3, 4, 9)
-QUALITY_SUFFIXES = ("_qc", "_flag", "_flag_w")
+_TYPOGRAPHY = str.maketrans({"−": "-", "’": "'", "\u200b": ""})
+# A spreadsheet cell that holds a line break, as a heading over its unit often does.
+_BROKEN_CELL = re.compile(r'(?<![^,;\t\n])"([^"\n,;\t][^"\n]*)\n([^"\n]*"(?=[,;\t\n]))')
 _OTHER_DEPTH_UNIT = re.compile(r"\b(feet|fathoms?|ft(?!\.? +[a-z]))\b", re.IGNORECASE)
-_SEA_PRESSURE = re.compile(r"sea[ _]?pres|ctdprs|^pr[ds]?[me]\b", re.IGNORECASE)
+
+
+def read_sheet(path: Path, kind: Mapping[str, Quantity]) -> Sheet:
+    try:
+        if (size := path.stat().st_size) > MAX_TABLE_BYTES:
+            raise InputError(f"{size:,} bytes is over the limit of {MAX_TABLE_BYTES:,}; export fewer rows")
+        text = path.read_text(encoding="utf-8-sig", errors="replace").rstrip("\0")
+    except OSError as error:
+        raise InputError(error.strerror) from None
+    if "\0" in text:
+        raise InputError("this is a binary or UTF-16 file; export it as CSV or plain text, in UTF-8")
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.replace("º", "°")).translate(_TYPOGRAPHY)
+    lines = (_BROKEN_CELL.sub(r'"\1 \2', text) if '"' in text else text).split("\n")
+    if max(map(len, lines)) > MAX_LINE_LENGTH:
+        raise InputError(f"a line is over the limit of {MAX_LINE_LENGTH:,} characters; give a reading a line")
+    text = "\n".join(line.rstrip(" ") for line in lines)
+    return instrument_sheet(text) or typed_sheet(text, kind)
 
 
 def varies(values: Floats) -> bool:
@@ -49,19 +50,11 @@ def varies(values: Floats) -> bool:
 class Table:
     """`columns` maps a quantity with its unit, such as depth_ft, to a column's number or heading."""
 
-    def __init__(self, path: Path, kind: Mapping[str, Quantity], columns: Columns) -> None:
-        lines = read_lines(path)
-        self._kind = kind
-        self._layout = find_layout(lines, kind)
-        self.headings = self._layout.headings
-        self.width = self._layout.width
-        self.preamble = "\n".join(lines[: self._layout.first_row])
-        self._rows = self._data_rows(lines)
-        self._sample = [
-            cell for line in list(self._rows.values())[:SAMPLE_LINES] for cell in self._cells(line)
-        ]
+    def __init__(self, sheet: Sheet, kind: Mapping[str, Quantity], columns: Columns) -> None:
+        self.sheet, self.headings, self._kind = sheet, sheet.headings, kind
         self._numbers: dict[int, Floats] = {}
         self._read = [read_heading(text, kind) for text in self.headings]
+        self._quality = quality_columns(self.headings)
         with about("columns"):
             self.named = dict(self._named_column(key, column) for key, column in columns.items())
 
@@ -70,92 +63,94 @@ class Table:
         if quantity in self.named:
             return self._converted(*self.named[quantity])
         taken = [index for index, _ in self.named.values()]
-        found = [
-            (heading, index)
-            for index, heading in enumerate(self._read)
-            if heading and heading.quantity == quantity and index not in taken
-        ]
-        # A column of zeros or blanks is a sensor that was not fitted.
-        filled = [(heading, index) for heading, index in found if np.nan_to_num(self.numbers(index)).any()]
-        if not filled and quantity in ("salinity", "temperature"):
-            filled = [(heading, index) for heading, index in found if (self.numbers(index) == 0).any()]
-        if not filled:
-            return None
-        least = min(heading.doubt for heading, _ in filled)
-        equals = [(heading, index) for heading, index in filled if heading.doubt == least]
-        if quantity == "depth":
-            # A depth that never changes is the station's, or the transducer's.
-            equals = [(heading, index) for heading, index in equals if varies(self.numbers(index))] or equals
-        return self._one_of(quantity, equals)
+        ranks = {}
+        for index, heading in enumerate(self._read):
+            if heading and heading.quantity == quantity and index not in taken:
+                values = self.numbers(index)
+                # A depth that never changes is the station's, and zeros may be a sensor that is not fitted.
+                telling = varies(values) if quantity == "depth" else np.nan_to_num(values).any()
+                if not np.isnan(values).all():
+                    ranks[heading, index] = (not telling, heading.doubt)
+        best = [column for column, rank in ranks.items() if rank == min(ranks.values())]
+        return self._one_of(quantity, best) if best else None
 
-    def states_unit(self, quantity: str) -> bool:
-        return quantity in self.named or any(h and h.quantity == quantity and h.unit for h in self._read)
-
-    def says_sea_pressure(self) -> bool:
-        """Whether the file's pressure is known to leave out the atmosphere's."""
-        return self._layout.declared or any(map(_SEA_PRESSURE.search, self.headings))
+    def has(self, quantity: str, *, with_unit: bool = False) -> bool:
+        headed = (h and h.quantity == quantity and (h.unit or not with_unit) for h in self._read)
+        return quantity in self.named or any(headed)
 
     def lacks(self, what: str, example: str) -> InputError:
         """The error for a table in which `what` cannot be found."""
-        seen = (
-            f"no heading among {self.headings!r:.300} is"
-            if self.headings
-            else "it has no header to say which is"
-        )
-        return InputError(
-            f"{seen} {what}; name the columns, counting from 1, as in {{file: ..., columns: {{{example}}}}}"
-        )
+        seen = f"no heading among {self.headings!r:.300}" if self.headings else "no header says which"
+        fix = f"name the columns, counting from 1, as in {{file: ..., columns: {{{example}}}}}"
+        return InputError(f"{seen} is {what}; {fix}")
+
+    def cells(self, index: int) -> list[str]:
+        # Decimal commas between commas make more cells than headings. Naming the columns settles that.
+        most = len(self.headings) if not (self.sheet.format or len(self.named) > 1) else 0
+        cells = []
+        for number, line in self.sheet.rows.items():
+            if len(row := split(line, self.sheet.delimiter)) > most > 0 and is_number(row[most]):
+                raise InputError(
+                    f"line {number} has {len(row)} values under {most} headings; give each "
+                    "column a heading, and with decimal commas separate the columns by semicolons"
+                )
+            cells.append(row[index] if index < len(row) else "")
+        return cells
 
     def numbers(self, index: int) -> Floats:
-        """A column as it is written, with NaN for blanks and bad-value flags."""
-        if index not in self._numbers:
-            cells = [
-                row[index] if index < len(row := self._cells(line)) else "" for line in self._rows.values()
-            ]
-            self._numbers[index] = _unflagged(self._parsed(cells, index))
-        return self._numbers[index]
+        """A column as it is written, with NaN for blanks and for fillers such as -999."""
+        if index in self._numbers:
+            return self._numbers[index]
+        cells, delimiter = self.cells(index), self.sheet.delimiter
+        others = (cell for line in self.sheet.rows.values() for cell in split(line, delimiter))
+        mark = decimal_mark(cells[:SAMPLE_LINES]) or decimal_mark(others)
+        values = np.empty(len(cells))
+        for row, (line, cell) in enumerate(zip(self.sheet.rows, cells, strict=True)):
+            try:
+                if not mark and is_number(cell) and ("," in cell or ("." in cell and delimiter == ";")):
+                    raise InputError(
+                        f"{cell} is ambiguous, since its mark may be decimal or for thousands; "
+                        "save the file with no thousands separator, or with a different number of decimals"
+                    )
+                values[row] = to_number(cell, mark or ".")
+            except InputError as error:
+                raise InputError(f"line {line}, column {index + 1}: {error}") from None
+        return self._numbers.setdefault(index, without_fillers(values))
 
     def _one_of(self, quantity: str, equals: list[tuple[Heading, int]]) -> Floats:
-        heading, index = equals[0]
+        (heading, index), name = equals[0], quantity.replace("_", " ")
         if heading.strange_unit:
             unit = next(iter(self._kind[quantity].units))
-            raise self.lacks(
-                f"{quantity} in a known unit".replace("_", " "), f"{quantity}_{unit}: {index + 1}"
-            )
-        if quantity == "depth" and not heading.unit and (named := _OTHER_DEPTH_UNIT.search(self.preamble)):
+            raise self.lacks(f"{name} in a known unit", f"{quantity}_{unit}: {index + 1}")
+        guessed = quantity == "depth" and not (heading.unit or self.sheet.format)
+        if guessed and (said := _OTHER_DEPTH_UNIT.search(self.sheet.preamble)):
             raise InputError(
-                f"the depth has no unit and the text above it says {named[0]!r}, which is ambiguous; "
+                f"the depth has no unit and the text above it says {said[0]!r}, which is ambiguous; "
                 "put the unit in its heading, as in Depth (ft)"
             )
         values = self._converted(index, heading.unit)
-        for rival, other in [] if self._layout.declared else equals[1:]:
-            spread = np.nanmax(values) - np.nanmin(values)
+        # An instrument lists its primary sensors first.
+        for rival, other in [] if self.sheet.format else equals[1:]:
+            spread = np.ptp(values[~np.isnan(values)]) if varies(values) else 0
             if (np.abs(self._converted(other, rival.unit) - values) > 0.05 * spread + 0.1).any():
                 raise InputError(
-                    f"both {self.headings[index]!r} and {self.headings[other]!r} could be the "
-                    f"{quantity.replace('_', ' ')}; choose one, as in "
-                    f"{{file: ..., columns: {{{quantity}: {index + 1}}}}}"
+                    f"both {self.headings[index]!r} and {self.headings[other]!r} could be the {name}; "
+                    f"choose one, as in {{file: ..., columns: {{{quantity}: {index + 1}}}}}"
                 )
         return values
 
     def _converted(self, index: int, unit: Unit | None) -> Floats:
         scale, offset = unit or Unit()
-        return np.where(self._rejected(index), np.nan, self.numbers(index) * scale + offset)
-
-    def _rejected(self, index: int) -> Mask:
-        """The rows that Sea-Bird's flag column, or this column's own quality column, marks as bad."""
-        names = [re.split(r"[\s:(\[]", text.lower())[0] for text in self.headings]
-        bad = np.zeros(len(self._rows), bool)
-        if "flag" in names and self._layout.declared:
-            bad |= np.isnan(self.numbers(names.index("flag")))
-        for quality in {name + end for name in names[index : index + 1] for end in QUALITY_SUFFIXES}:
-            if quality in names:
-                bad |= np.isin(self.numbers(names.index(quality)), BAD_QUALITY)
-        return bad
+        values = self.numbers(index) * scale + offset
+        for column, judged in self._quality.items():
+            if judged in (index, None):
+                values[is_bad(self.headings[column], self.cells(column))] = np.nan
+        return values
 
     def _named_column(self, key: str, column: int | str) -> tuple[str, tuple[int, Unit | None]]:
         heading = read_heading(key, self._kind)
-        if heading is None or heading.strange_unit or not _is_plain(key, heading):
+        # A doubt of 0 or 4 is a name or a symbol with no word beside its unit.
+        if not heading or heading.strange_unit or not (heading.doubt in (0, 4) or key.lower()[:3] == "sea"):
             keys = [f"{name}_{next(iter(quantity.units))}" for name, quantity in self._kind.items()]
             raise InputError(f"{key!r} is not a quantity and unit of this table; {suggest(key, keys)}")
         index = self._index(column)
@@ -168,76 +163,12 @@ class Table:
     def _index(self, column: int | str) -> int:
         wanted = str(column).strip().lower()
         if wanted.lstrip("-").isdecimal():
-            if not 1 <= int(wanted) <= self.width:
-                raise InputError(f"there is no column {column}; count from 1 to {self.width}")
+            if not 1 <= int(wanted) <= self.sheet.width:
+                raise InputError(f"there is no column {column}; count from 1 to {self.sheet.width}")
             return int(wanted) - 1
         whole = [text.lower() for text in self.headings]
         for names in (whole, [re.split(r"\s*[:(\[;]", text)[0] for text in whole]):
             if wanted in names:
                 return names.index(wanted)
-        fix = (
-            suggest(column, self.headings) if self.headings else "the file has no header, so give its number"
-        )
+        fix = suggest(column, self.headings) if self.headings else "there is no header, so give its number"
         raise InputError(f"there is no column {column!r}; {fix}")
-
-    def _cells(self, line: str) -> list[str]:
-        cells = split(line, self._layout.delimiter)
-        if self._layout.declared and len(cells) < self.width and len(line) == self.width * SEA_BIRD_CELL:
-            # Wide values in Sea-Bird's fixed columns touch their neighbours.
-            return [line[at : at + SEA_BIRD_CELL].strip() for at in range(0, len(line), SEA_BIRD_CELL)]
-        return cells
-
-    def _data_rows(self, lines: list[str]) -> dict[int, str]:
-        """Rows by line number, without comments, repeated headings and whatever follows the table."""
-        rows = {}
-        for number, line in enumerate(lines[self._layout.first_row :], self._layout.first_row + 1):
-            cells = self._cells(line)
-            # In spaced text there is no telling which cell of a short row is the missing one.
-            short = len(cells) < (self.width if self._layout.delimiter == SPACES else 2)
-            if not short and not is_comment(line) and any(map(is_number, cells)):
-                rows[number] = line
-                if self.headings and len(cells) > self.width and is_number(cells[self.width]):
-                    raise InputError(
-                        f"line {number} has {len(cells)} values under {self.width} headings; give each "
-                        "column a heading, and with decimal commas separate the columns by semicolons"
-                    )
-        while rows and sum(map(is_number, self._cells(rows[last := next(reversed(rows))]))) < 2:
-            del rows[last]
-        return rows
-
-    def _parsed(self, cells: list[str], index: int) -> Floats:
-        mark = decimal_mark(cells[:SAMPLE_LINES]) or decimal_mark(self._sample) or decimal_mark(cells)
-        values = np.empty(len(cells))
-        for row, (line, cell) in enumerate(zip(self._rows, cells, strict=True)):
-            try:
-                values[row] = to_number(cell, mark or self._assumed_mark(cell))
-            except ValueError as error:
-                raise InputError(f"line {line}, column {index + 1}: {error}") from None
-        return values
-
-    def _assumed_mark(self, cell: str) -> str:
-        if is_number(cell) and ("," in cell or ("." in cell and self._layout.delimiter == ";")):
-            raise InputError(
-                f"{cell} is ambiguous, since its mark may be decimal or for thousands; "
-                "save the file with no thousands separator, or with a different number of decimals"
-            )
-        return "."
-
-
-def _is_plain(key: str, heading: Heading) -> bool:
-    """Whether a key of `columns` holds no word beyond the quantity and its unit."""
-    return heading.doubt in (0, 4) or key.lower().startswith("sea")
-
-
-def _unflagged(values: Floats) -> Floats:
-    """NaN in place of bad-value flags. 999 is a flag only where it is far from the other values."""
-    size = np.abs(values)
-    flags = np.isclose(values, SEA_BIRD_FLAG, rtol=1e-3, atol=0) | (size > 1e9)
-    nines = np.isin(size, NINES)
-    others = values[~(flags | nines | np.isnan(values))]
-    if others.any():
-        outlandish = (size > 5 * np.abs(others).max()) & ((size > 100) | (values < 0))
-        nines &= outlandish | (values * np.median(others) < 0)
-    elif others.size:
-        nines &= False
-    return np.where(flags | nines, np.nan, values)

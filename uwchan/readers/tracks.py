@@ -10,7 +10,7 @@ from uwchan.core.errors import InputError, about
 from uwchan.core.limits import MAX_DEPTH_M
 from uwchan.readers.headings import TRACK
 from uwchan.readers.profiles import RESOLUTION_M, Floats, downward, in_order
-from uwchan.readers.table import Columns, Table
+from uwchan.readers.table import Columns, Table, read_sheet
 
 EXAMPLE = "range_m: 1, depth_m: 2"
 # A track's first sounding may be this share of the range away from the source.
@@ -32,6 +32,7 @@ class Track:
     depths: Floats
     name: str = "the track"
     unit_hint: str = "ranges are in m, not km"
+    origin: str = ""  # what it was read from, in words
 
     def __post_init__(self) -> None:
         if self.depths.max() > MAX_DEPTH_M:
@@ -49,12 +50,16 @@ def listed_track(rows: list[tuple[float, float]]) -> Track:
 
 def read_track(path: Path, columns: Columns) -> Track:
     with about(path.name):
-        table = Table(path, TRACK, columns)
-        states_unit = any(map(table.states_unit, ("range", "easting"))) or table.find("latitude") is not None
+        sheet = read_sheet(path, TRACK)
+        if sheet.format and not columns and not Table(sheet, TRACK, {}).has("latitude"):
+            raise InputError(f"is a cast ({sheet.format}), not soundings; it goes in water.sound_speed_m_s")
+        table = Table(sheet, TRACK, columns)
+        states_unit = any(table.has(name, with_unit=True) for name in ("range", "easting"))
+        states_unit |= table.has("latitude")
         if path.suffix.lower() == ".bty" and not columns:
-            table, states_unit = Table(path, TRACK, {"range_km": 1, "depth_m": 2}), True
-        elif table.width == 2 and not (table.headings or columns):
-            table = Table(path, TRACK, {"range_m": 1, "depth_m": 2})
+            table, states_unit = Table(sheet, TRACK, {"range_km": 1, "depth_m": 2}), True
+        elif sheet.width == 2 and not (table.headings or columns):
+            table = Table(sheet, TRACK, {"range_m": 1, "depth_m": 2})
         depths, ranges = _depths(table), _ranges(table)
         # An echo sounder writes 0 when it loses the bottom.
         kept = ~np.isnan(ranges + depths) & (depths != 0)
@@ -63,7 +68,8 @@ def read_track(path: Path, columns: Columns) -> Track:
         ranges, depths = in_order(ranges[kept], depths[kept])
         _check_false_echoes(ranges, depths)
         hint = "" if states_unit else "its ranges have no unit, so if they are km, head the column range_km"
-        return Track(ranges, depths, path.name, hint)
+        origin = f"{sheet.format or 'a table'}, {kept.sum():,} of {kept.size:,} rows kept"
+        return Track(ranges, depths, path.name, hint, origin)
 
 
 def _depths(table: Table) -> Floats:

@@ -1,0 +1,50 @@
+"""The ways in which a file says that a value is bad: quality columns, and fillers such as -999."""
+
+import re
+
+import numpy as np
+
+from uwchan.readers.headings import name_and_note
+from uwchan.readers.profiles import Floats, Mask
+
+SEA_BIRD_FILLER = -9.99e-29
+NINES = [float(f"{'9' * whole}.{'9' * part}") for whole in range(2, 7) for part in range(4)] + [32767, 32768]
+_QUALITY = re.compile(r"\b(qc|qf|qv|flags?|quality|qartod)\b")
+_SCHEME = re.compile(r"\b(odv|seadatanet|argo|woce\w*|w|agg(regate)?|primary|results|code|sample)\b")
+# Doubtful, bad and missing: in the schemes of Argo, WOCE, SeaDataNet and QARTOD alike, and in ODV's own.
+_BAD = re.compile(r"[349]([.,]0*)?|-9\.990?e-29|bad|fail(ed)?|suspect|questionable", re.IGNORECASE)
+_BAD_IN_ODV = re.compile(r"[48]([.,]0*)?")
+
+
+def quality_columns(headings: list[str]) -> dict[int, int | None]:
+    """Each quality column, with the column that it judges, or None if it judges whole rows."""
+    names = [name_and_note(re.sub(r"(?i)^flag:.*", "flag", text))[0] for text in headings]
+    judged: dict[int, int | None] = {}
+    for at, name in enumerate(names):
+        subject = " ".join(_SCHEME.sub("", _QUALITY.sub("", name)).split())
+        if _QUALITY.search(name) and subject:
+            alike = [i for i, other in enumerate(names) if f"{other} ".startswith(f"{subject} ")]
+            judged[at] = min(alike, key=lambda i: (i == at, len(names[i])), default=at)
+        elif _QUALITY.search(name):
+            follows = "sample" not in name and (name.startswith(("qv", "qf")) or names.count(name) > 1)
+            judged[at] = at - 1 if follows else None
+    return judged
+
+
+def is_bad(heading: str, cells: list[str]) -> Mask:
+    scheme = _BAD_IN_ODV if re.match(r"(?i)qv:odv|qf$", heading) else _BAD
+    return np.array([bool(scheme.fullmatch(cell)) for cell in cells], bool)
+
+
+def without_fillers(values: Floats) -> Floats:
+    """NaN in place of fillers. 999 is one only where it is far from the other values."""
+    size = np.abs(values)
+    fillers = np.isclose(values, SEA_BIRD_FILLER, rtol=1e-3, atol=0) | (size > 1e9)
+    nines = np.isin(size, NINES)
+    others = values[~(fillers | nines | np.isnan(values))]
+    if others.any():
+        outlandish = (size > 5 * np.abs(others).max()) & ((size > 100) | (values < 0))
+        nines &= outlandish | (values * np.median(others) < 0)
+    elif others.size:
+        nines &= values < -100
+    return np.where(fillers | nines, np.nan, values)

@@ -1,0 +1,40 @@
+"""Opening other people's netCDF files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uwchan.core.errors import InputError
+from uwchan.readers.profiles import Floats
+
+_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+
+
+def is_netcdf(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(4) in _SIGNATURES
+    except OSError as error:
+        raise InputError(error.strerror) from None
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    import netCDF4
+
+    try:
+        with netCDF4.Dataset(path) as dataset:
+            yield dataset
+    except (OSError, RuntimeError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(
+            f"cannot be read ({reason}); if its download was cut short, fetch it again"
+        ) from None
+
+
+def floats(values: Any) -> Floats:
+    """What netCDF4 unpacked, with NaN where it masked a value."""
+    return np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
