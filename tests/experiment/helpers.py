@@ -6,9 +6,10 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.layout import FORMAT_VERSION
+from uwchan.experiment.channels.links import Links
 from uwchan.experiment.draws import Draws
-from uwchan.experiment.links import Links
 from uwchan.experiment.model import load_experiment
+from uwchan.experiment.plan import plan
 from uwchan.experiment.results import run_experiment
 
 DATA = Path(__file__).parents[2] / "data"
@@ -25,10 +26,15 @@ def run(channels=None, **keys):
     return run_experiment(SMALL | keys, channels)
 
 
+def batches(shapes=None, **keys):
+    return plan(load_experiment(SMALL | keys, list(shapes or {})), shapes or {})
+
+
 def draws(channels=None, for_tuning=False, **keys):
     channels = channels or {}
     setting = load_experiment(SMALL | keys, list(channels)).points[0].setting
-    return Draws(setting, {name: Links(path) for name, path in channels.items()}, for_tuning)
+    links = {name: Links(path) for name, path in channels.items()}
+    return Draws(setting, setting.size({name: each.shape for name, each in links.items()}), links, for_tuning)
 
 
 def true_taps(trial):

@@ -29,8 +29,8 @@ def snr_db(trial):
         {"channel": {1: {"taps": [1, 2]}, 101: {"random": {"length": 5}}}},
     ],
 )
-def test_each_trial_has_exactly_its_snr(keys, signals):
-    trial = draws(snr_db=13, signals=signals, **keys).trial(1)
+def test_a_trial_of_the_papers_length_has_exactly_its_snr(keys, signals):
+    trial = draws(snr_db=13, samples=5000, signals=signals, **keys).trial(1)
     assert np.iscomplexobj(trial.d) == (signals == "complex")
     assert snr_db(trial) == pytest.approx(13)
 
@@ -38,8 +38,32 @@ def test_each_trial_has_exactly_its_snr(keys, signals):
 def test_noise_that_states_its_level_keeps_it_unless_an_snr_is_given():
     noise = {"model": "gaussian", "variance": 4}
     assert np.var(noise_of(draws(noise=noise, samples=5000).trial(0))) == pytest.approx(4, rel=0.05)
-    assert snr_db(draws(noise=noise, snr_db=5).trial(0)) == pytest.approx(5)
-    assert snr_db(draws().trial(0)) == pytest.approx(20)
+    assert snr_db(draws(noise=noise, snr_db=5, samples=5000).trial(0)) == pytest.approx(5)
+    assert snr_db(draws(samples=5000).trial(0)) == pytest.approx(20)
+
+
+@pytest.mark.parametrize("noise", ["cauchy", "stable", "bursts", "gaussian"])
+def test_the_noise_is_the_same_however_long_the_trial(noise):
+    late = {"taps": [0.5, *[0] * 148, 1]}
+    keys = {"noise": noise, "input": "qpsk", "channel": late}
+    trials = [draws(samples=samples, **keys).trial(0) for samples in (200, 5000, 20_000)]
+    short, usual, long = (each.d[:200] - np.convolve(each.x[:200], late["taps"])[:200] for each in trials)
+    np.testing.assert_allclose(short, usual, rtol=0.06)
+    np.testing.assert_allclose(long, usual, rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("noise", "alpha"),
+    [("stable", 1.5), ({"model": "cauchy", "isotropic": True, "scale": 7}, 1), ("gaussian", 2)],
+)
+@pytest.mark.parametrize("level", [{"gsnr_db": 15}, {"snr_db": 20}])
+def test_the_generalised_snr_is_the_signals_power_over_the_dispersion(noise, alpha, level):
+    trial = draws(noise=noise, samples=40_000, channel={"taps": [2]}, **level).trial(0)
+    noise = (trial.d - 2 * trial.x).real
+    t = 0.7 / np.median(np.abs(noise))
+    dispersion = -np.log(np.cos(t * noise).mean()) / t**alpha
+    assert trial.gsnr_db == pytest.approx(10 * np.log10(4 / dispersion), abs=0.2)
+    assert trial.gsnr_db == pytest.approx(level.get("gsnr_db", trial.gsnr_db))
 
 
 def test_draws_depend_on_the_seed_and_the_trial_alone():
@@ -106,7 +130,7 @@ def test_a_moving_channel_gives_its_true_taps_from_a_new_start_each_trial(tmp_pa
     taps = true_taps(trial)
     np.testing.assert_allclose(taps[:, 0] / taps[0, 0], np.exp(2j * np.pi * np.arange(400) / 1000), atol=1e-5)
     np.testing.assert_allclose(np.linalg.norm(taps, axis=1) ** 2, 2.7, rtol=1e-5)
-    assert snr_db(trial) == pytest.approx(20)
+    assert snr_db(trial) == pytest.approx(20, abs=0.5)
     assert abs(true_taps(other)[0, 0] - taps[0, 0]) > 0.01
 
 

@@ -6,6 +6,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.experiment.helpers import DATA, SMALL
+from uwchan.channel.shape import ChannelShape
 from uwchan.core.inputs import read_yaml
 from uwchan.experiment.model import Experiment, load_experiment
 from uwchan.experiment.plan import plan
@@ -33,7 +34,7 @@ def keys_as_text(typed):
 
 @pytest.mark.parametrize("file", SHIPPED, ids=lambda file: file.stem)
 def test_shipped_experiments_load_plan_and_fit_the_schema(file):
-    assert plan(load_experiment(file, SCENARIOS))
+    assert plan(load_experiment(file, SCENARIOS), dict.fromkeys(SCENARIOS, ChannelShape(64)))
     jsonschema.validate(keys_as_text(read_yaml(file)), Experiment.model_json_schema())
 
 
@@ -47,8 +48,9 @@ def test_the_schema_rejects_mistakes(keys):
 
 def test_loading_and_planning_import_nothing_heavy():
     script = (
-        "import sys; from uwchan.experiment import model, plan, published;"
-        "plan.plan(model.load_experiment(sys.argv[1], ['a']));"
+        "import sys; from uwchan.experiment import model, plan;"
+        "from uwchan.experiment.papers import published;"
+        "plan.plan(model.load_experiment(sys.argv[1], ['a']), {'a': plan.ChannelShape(64)});"
         "print({'numba', 'xarray', 'scipy', 'pandas', 'netCDF4'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, DATA / "experiments/comparison.yaml"]
@@ -109,7 +111,7 @@ def test_default_trials_and_samples_follow_the_taps(taps, trials, samples):
 
 
 def test_a_key_left_blank_has_its_default():
-    assert plan(load(title=None, sweep=None, snr_db=None))[0].key == plan(load())[0].key
+    assert plan(load(title=None, sweep=None, snr_db=None), {})[0].key == plan(load(), {})[0].key
 
 
 def test_the_override_of_trials_wins():
@@ -124,12 +126,14 @@ def test_letter_case_does_not_matter():
     }
     clean = {"channel": {"taps": [1]}, "noise": "stable", "estimators": [{"name": "LMS", "step": 0.1}]}
     typed["Signals"], clean["signals"] = "Real", "real"
-    assert plan(load_experiment(typed, []))[0].key == plan(load_experiment(clean, []))[0].key
+    assert plan(load_experiment(typed, []), {})[0].key == plan(load_experiment(clean, []), {})[0].key
 
 
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
+        ({"snr_db": 20, "gsnr_db": 20}, "keep one"),
+        ({"noise": "laplace", "gsnr_db": 20}, "have a dispersion"),
         ({"snr": 20}, "did you mean 'snr_db'"),
         ({"channel": "neer"}, "no scenario 'neer'; did you mean 'near'"),
         ({"channel": ["near", "far"]}, "channel: a list goes under `sweep"),
@@ -174,4 +178,4 @@ def test_bad_input_names_the_file_the_key_and_the_fix(tmp_path, keys, message):
     file = tmp_path / "study.yaml"
     YAML(typ="safe").dump(SMALL | keys, file)
     with pytest.raises(ValueError, match=f"study.yaml.*{message}"):
-        plan(load_experiment(file, ["near", "far"]))
+        plan(load_experiment(file, ["near", "far"]), {})

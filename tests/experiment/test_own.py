@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.experiment.helpers import SMALL, run
-from uwchan.experiment.model import load_experiment
-from uwchan.experiment.plan import plan
+from tests.experiment.helpers import batches, run
 
 LMS = """\
 import numpy as np
@@ -58,8 +56,7 @@ def test_its_own_random_numbers_repeat(mine):
 def test_editing_it_or_a_module_beside_it_reruns_it_alone(mine, tmp_path):
     def keys(source, helper):
         (tmp_path / "shared_steps.py").write_text(helper)
-        experiment = load_experiment(SMALL | {"estimators": ["RLS", mine(source)]}, [])
-        return [batch.key for batch in plan(experiment)]
+        return [batch.key for batch in batches(estimators=["RLS", mine(source)])]
 
     source = "import shared_steps\n" + LMS
     built_in, own = zip(
@@ -111,7 +108,7 @@ def test_editing_a_module_in_a_folder_elsewhere_reruns_it(mine, tmp_path):
     keys = set()
     for step in (0.01, 0.02, 0.01):
         (thesis / "rule.py").write_text(f"STEP = {step}")
-        keys.add(plan(load_experiment(SMALL | {"estimators": [name]}, []))[0].key)
+        keys.add(batches(estimators=[name])[0].key)
     assert len(keys) == 2
 
 

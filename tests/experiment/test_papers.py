@@ -10,8 +10,8 @@ from tests.experiment.helpers import DATA, run
 from uwchan.channel.build import simulate
 from uwchan.channel.storage import write_channel
 from uwchan.core.inputs import read_yaml
-from uwchan.experiment.published import paper_experiments
-from uwchan.experiment.reproduction import CHANGED, compare
+from uwchan.experiment.papers.published import paper_experiments
+from uwchan.experiment.papers.reproduction import CHANGED, compare
 from uwchan.experiment.results import run_experiment, write_results
 
 

@@ -8,9 +8,10 @@ import xarray as xr
 from scipy import stats
 
 import estimators
-from tests.experiment.helpers import SMALL, channel_file, draws, run, true_taps, turning_channel
+from tests.experiment.helpers import SMALL, batches, channel_file, draws, run, true_taps, turning_channel
+from uwchan.experiment import results
+from uwchan.experiment.headline import flags
 from uwchan.experiment.model import load_experiment
-from uwchan.experiment.plan import plan
 from uwchan.experiment.results import collect, write_results
 from uwchan.experiment.trials import run_batch
 
@@ -61,10 +62,11 @@ def test_a_diverged_point_is_shown_and_spoils_nothing_else():
 
 
 def test_diverged_trials_are_counted_and_left_out_of_the_means():
-    result = run(trials=20, noise="cauchy", snr_db=-10, estimators=[{"name": "LMS", "step": 0.08}]).squeeze()
+    result = run(trials=20, noise="cauchy", snr_db=-30, estimators=[{"name": "LMS", "step": 0.08}]).squeeze()
     steady = result.steady_db.values
     assert 0 < result.diverged == np.sum(steady > 0) < 20
     assert result.steady_mean_db == pytest.approx(steady[steady <= 0].mean())
+    assert result.steady_all_db == pytest.approx(steady.mean())
     assert result.mean_db[-200:].mean() == pytest.approx(steady[steady <= 0].mean())
 
 
@@ -84,27 +86,73 @@ def channels(tmp_path):
     }
 
 
-def test_all_leaves_out_slow_and_silent_scenarios_and_says_why(channels):
-    result = run(channels, channel="all")
-    assert result.trials.values.tolist() == [3, 0, 0, 0]
-    for reason, words in zip(
-        result.left_out.values[1:], ["769 taps", "`channel: moving`", "No sound"], strict=True
-    ):
-        assert words in reason
-    assert np.isfinite(result.steady_mean_db[:, 0]).values.tolist() == [True, False, False, False]
+def test_all_runs_every_scenario_that_sound_reaches(channels):
+    result = run(channels, channel="all", estimators=["LMS"])
+    assert result.trials.values.tolist() == [3, 3, 3, 0]
+    assert flags(result) == ["Left out: no sound reaches any link of dark; move its receiver."]
+    assert np.isfinite(result.steady_mean_db[:, 0]).values.tolist() == [True, True, True, False]
+    np.testing.assert_array_equal(result.tap_rate, [1000, 1000, 1000, np.nan])
+
+
+def test_a_slow_estimator_gets_fewer_of_the_same_trials_or_none_and_that_is_flagged():
+    keys = {"channel": {"random": {"length": 100}}, "trials": 12, "estimators": ["NLMS", "RLS"]}
+    whole, slow = run(**keys), batches(**keys)[0].shares[0].entrants[1].trial_seconds
+    fewer, none = (run(**keys, time_limit_s=count * slow) for count in (5.5, 0.9))
+    assert fewer.trials_run.values.tolist() == [12, 5]
+    np.testing.assert_array_equal(fewer.steady_db, whole.steady_db.where(fewer.steady_db.notnull()))
+    assert fewer.p_value[1] == pytest.approx(stats.ttest_rel(*whole.steady_db.values[:, :5]).pvalue)
+    assert "(100 taps), RLS ran 5 trials: a full run" in flags(fewer)[0]
+    assert "RLS did not run: " in flags(none)[0]
+    assert none.nmsd_db.notnull().any("sample").values.tolist() == [True, False]
 
 
 def test_a_scenario_that_is_named_runs_or_is_refused(channels):
-    assert run(
-        channels, sweep={"channel": ["long", "moving"]}, estimators=["LMS"]
-    ).trials.values.tolist() == [3, 3]
+    result = run(channels, sweep={"channel": ["plain", "moving"]}, estimators=["oracle", "LMS"])
+    assert result.trials_run.values.tolist() == [[3, 3], [0, 3]]
     for keys, message in [
         ({"channel": "dark"}, "no sound reaches"),
         ({"channel": "moving", "drift": 0.1}, "remove `drift`"),
-        ({"channel": "moving", "estimators": ["oracle"]}, "remove the oracle"),
+        ({"channel": "moving", "estimators": ["oracle"]}, "needs a model of how the taps move"),
     ]:
         with pytest.raises(ValueError, match=message):
             run(channels, **keys)
+
+
+def test_a_long_channel_thins_the_curves_and_does_not_swell_the_result(channels, monkeypatch):
+    keys = {"channel": "all", "samples": None, "trials": 1, "estimators": ["NLMS"]}
+    whole = run(channels, **keys)
+    monkeypatch.setattr(results, "MAX_RESULT_VALUES", 4 * 8000)
+    thin = run(channels, **keys)
+    assert (thin.sizes["sample"] <= 8000, thin["sample"][4999], whole.sizes["sample"]) == (True, 5000, 23070)
+    assert thin["sample"][-1] > 23060
+    xr.testing.assert_equal(thin.nmsd_db, whole.nmsd_db.sel(sample=thin["sample"]))
+
+
+def test_tuning_can_match_convergence():
+    steps = [0.01, 0.03, 0.1, 0.3]
+    listed = [{"name": "NLMS", "tune": {"step": steps}}]
+    fixed = run(samples=4000, estimators=["NLMS"], sweep={"NLMS.step": steps}).nmsd_db[:, 0]
+    assert (fixed.sel(sample=300) < -20).values.tolist() == [False, False, True, True]
+    free, matched, hopeless = (
+        run(samples=4000, estimators=listed, tuning_reach=reach)
+        for reach in (None, {"level_db": -20, "by_sample": 300}, {"level_db": -90, "by_sample": 30})
+    )
+    assert [each.tuned.item().split()[0] for each in (free, matched)] == ["step=0.01", "step=0.1"]
+    assert hopeless.tuned.item().startswith("step=0.3")
+    assert "No setting met `tuning_reach`: NLMS." in flags(hopeless)
+
+
+def test_a_grid_point_that_is_invalid_at_one_length_is_skipped_there(channels):
+    keys = {"estimators": [{"name": "OMP", "tune": {"nonzero": [2, 5]}}]}
+    result = run(
+        channels,
+        sweep={"channel": ["plain", {"random": {"length": 3, "nonzero": 2}}, {"taps": [1] * 5}]},
+        **keys,
+    )
+    assert result.tuned.values.ravel().tolist() == [
+        *["nonzero=2, 1 skipped as invalid at 3 taps"] * 2,
+        "nonzero=5",
+    ]
 
 
 def test_tuning_picks_the_best_value_at_each_point_and_reports_it():
@@ -154,9 +202,9 @@ def test_tables_have_a_row_for_each_point_and_estimator(tmp_path):
 
 
 def test_a_part_of_another_experiment_is_refused(tmp_path):
-    run_batch(plan(load_experiment(SMALL, []))[0], {}, tmp_path / "part.npz")
+    run_batch(batches()[0], {}, tmp_path / "part.npz")
     with pytest.raises(ValueError, match="has changed"):
-        collect(load_experiment(SMALL | {"seed": 2}, []), [tmp_path / "part.npz"])
+        collect(load_experiment(SMALL | {"seed": 2}, []), batches(seed=2), [tmp_path / "part.npz"])
 
 
 def test_a_file_that_is_not_a_channel_is_refused(tmp_path):

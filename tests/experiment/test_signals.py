@@ -3,10 +3,8 @@ import pytest
 import soundfile
 from scipy import stats
 
-from tests.experiment.helpers import SMALL, draws, run
-from uwchan.experiment import noises, signals
-from uwchan.experiment.model import load_experiment
-from uwchan.experiment.plan import plan
+from tests.experiment.helpers import batches, draws, run
+from uwchan.experiment.signals import inputs, noises
 
 
 def drawn(model, samples=20_000, is_complex=True):
@@ -18,7 +16,7 @@ def power(values):
 
 
 @pytest.mark.parametrize("is_complex", [False, True])
-@pytest.mark.parametrize("model", [signals.White(), signals.Qpsk(), signals.Coloured()])
+@pytest.mark.parametrize("model", [inputs.White(), inputs.Qpsk(), inputs.Coloured()])
 def test_inputs_have_unit_power_and_are_circular(model, is_complex):
     x = drawn(model, 100_000, is_complex)
     assert power(x) == pytest.approx(1, rel=0.03)
@@ -26,8 +24,8 @@ def test_inputs_have_unit_power_and_are_circular(model, is_complex):
 
 
 def test_qpsk_has_four_symbols_and_coloured_input_its_pole():
-    assert np.unique(np.angle(drawn(signals.Qpsk()), deg=True)).tolist() == [-135, -45, 45, 135]
-    x = drawn(signals.Coloured(pole=0.6))
+    assert np.unique(np.angle(drawn(inputs.Qpsk()), deg=True)).tolist() == [-135, -45, 45, 135]
+    x = drawn(inputs.Coloured(pole=0.6))
     assert np.mean(x[1:] * x[:-1].conj()) == pytest.approx(0.6, abs=0.03)
 
 
@@ -51,6 +49,13 @@ def test_stable_noise_has_its_characteristic_function(alpha):
 )
 def test_noises_follow_their_distributions(model, cdf):
     assert stats.kstest(drawn(model, is_complex=False), cdf).pvalue > 0.001
+
+
+@pytest.mark.parametrize("alpha", [0.6, 1, 1.5, 2])
+def test_isotropic_noise_has_one_characteristic_function_in_every_direction(alpha):
+    noise = drawn(noises.Stable(alpha=alpha, scale=0.2, isotropic=True), 100_000)
+    for t in (1, 4j, 4 + 4j, -6 + 8j):
+        assert np.cos((t * noise).real).mean() == pytest.approx(np.exp(-(abs(0.2 * t) ** alpha)), abs=0.01)
 
 
 def test_k_noise_has_its_moments():
@@ -123,7 +128,7 @@ def test_speech_that_ends_in_a_pause_does_not_upset_the_defaults(tmp_path):
 
 def test_a_key_follows_a_recordings_content_and_not_its_place(tmp_path):
     files = [tone(tmp_path / "a.wav"), tone(tmp_path / "b.wav"), tone(tmp_path / "c.wav", hertz=500)]
-    same, moved, other = (plan(load_experiment(SMALL | {"input": {"file": f}}, []))[0].key for f in files)
+    same, moved, other = (batches(input={"file": f})[0].key for f in files)
     assert same == moved != other
 
 

@@ -6,18 +6,21 @@ from enum import IntEnum
 from functools import partial
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator, SeedSequence, default_rng
 
-from uwchan.core.errors import InputError
-from uwchan.experiment.channels import GivenTaps, RandomShape, Stage
-from uwchan.experiment.links import Links
-from uwchan.experiment.setting import Setting
-from uwchan.experiment.signals import autoregression, energy, gaussian
+from uwchan.experiment.channels.links import Links
+from uwchan.experiment.channels.stages import GivenTaps, RandomShape, Stage
+from uwchan.experiment.setting import PAPER_SAMPLES, SAMPLES_PER_TAP, Setting, Size
+from uwchan.experiment.signals.noises import LEVEL_SAMPLES
+from uwchan.experiment.signals.sampling import autoregression, energy, gaussian
 
 # Taps that vary are made in blocks of this many values, and kept for reuse only while they are few.
 BLOCK_VALUES = 2**17
 KEPT_VALUES = 2**21
+# Above this many taps, convolution is faster by FFT.
+DIRECT_TAPS = 128
+# Nominal seconds for each sample, for each tap of it if they move or drift.
+SAMPLE_SECONDS, MOVING_TAP_SECONDS, DRIFTING_TAP_SECONDS = 2e-7, 3e-9, 2e-8
 
 
 class Stream(IntEnum):
@@ -46,20 +49,25 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Trial:
+    """`noise_gain` scaled the noise from its own level. `seed` is for a method that draws numbers itself."""
+
     x: np.ndarray
     d: np.ndarray
-    noise_power: float
     stretches: Callable[[], Iterable[Stretch]]
+    noise_power: float
+    noise_gain: float
+    gsnr_db: float
+    link: int
+    seed: int
 
 
 class Draws:
     """The trials of one setting. Those for tuning come from other seeds."""
 
-    def __init__(self, setting: Setting, links: Mapping[str, Links], for_tuning: bool = False) -> None:
-        self.setting, self.links, self._for_tuning = setting, links, for_tuning
-        self.length = max(self._stage_length(stage) for stage in setting.channel.values())
-        self.trials = setting.trials_for(self.length)
-        self.samples = self._samples()
+    def __init__(
+        self, setting: Setting, size: Size, links: Mapping[str, Links], for_tuning: bool = False
+    ) -> None:
+        self.setting, self.size, self.links, self._for_tuning = setting, size, links, for_tuning
         self._is_complex = setting.is_complex
         self._shuffled = {
             name: self.rng(0, Stream.LINKS).permutation(each.live) for name, each in links.items()
@@ -73,45 +81,47 @@ class Draws:
     def link(self, trial: int, scenario: str) -> int:
         return int(self._shuffled[scenario][trial % self._shuffled[scenario].size])
 
-    def nonzero_share(self) -> float:
-        """The share of the taps that are not zero, as the first trial starts."""
-        return np.count_nonzero(np.atleast_2d(next(self._stretches(0)).taps)[0]) / self.length
+    def facts(self) -> dict[str, float]:
+        """What a result tells of the channel."""
+        first = np.atleast_2d(next(self._stretches(0)).taps)[0]
+        rates = {each.tap_rate for each in self.links.values()}
+        return {
+            "nonzero_share": np.count_nonzero(first) / self.size.taps,
+            "tap_rate": rates.pop() if len(rates) == 1 else np.nan,
+        }
 
     def trial(self, number: int) -> Trial:
-        x = self.setting.input.draw(self.rng(number, Stream.INPUT), self.samples, self._is_complex)
-        noise = self.setting.noise.draw(self.rng(number, Stream.NOISE), self.samples, self._is_complex)
+        setting, samples = self.setting, self.size.samples
+        x = setting.input.draw(self.rng(number, Stream.INPUT), samples, self._is_complex)
         stretches: Callable[[], Iterable[Stretch]] = partial(self._stretches, number)
-        if self.samples * self.length <= KEPT_VALUES:
+        if samples * self.size.taps <= KEPT_VALUES:
             stretches = list(stretches()).copy
-        clean = _received(x, stretches(), self.length)
+        clean, power = _received(x, stretches(), self.size.taps)
+        noise, gain = self._noise(number, power)
+        gsnr_db = np.nan
+        if (law := setting.noise.stable_law(self._is_complex)) and power:
+            gsnr_db = 10 * np.log10(power) - 10 * law[0] * np.log10(gain * law[1])
+        link = self.link(number, setting.scenarios[0]) if setting.scenarios else -1
+        seed = int(self.rng(number, Stream.ESTIMATOR).integers(2**32))
+        return Trial(x, clean + noise, stretches, float(energy(noise)) / samples, gain, gsnr_db, link, seed)
+
+    def _noise(self, trial: int, signal_power: float) -> tuple[np.ndarray, float]:
+        """The noise at its level, and the gain that brought it there."""
+        model, rng, samples = self.setting.noise, self.rng(trial, Stream.NOISE), self.size.samples
         if (snr_db := self.setting.scaled_snr_db) is not None:
-            noise = noise * np.sqrt(energy(clean) / energy(noise) / 10 ** (snr_db / 10))
-        return Trial(x, clean + noise, float(energy(noise)) / self.samples, stretches)
-
-    def _stage_length(self, stage: Stage) -> int:
-        if isinstance(stage, str):
-            return self.links[stage].length
-        return len(stage.taps) if isinstance(stage, GivenTaps) else stage.random.length
-
-    def _samples(self) -> int:
-        """Unless given, no more than a moving channel's record holds."""
-        samples = self.setting.samples_for(self.length)
-        for span, stage in self._stages(samples):
-            if isinstance(stage, str) and span.stop - span.start > (longest := self.links[stage].longest):
-                if self.setting.samples or span.stop < samples:
-                    raise InputError(
-                        f"samples: {stage} lasts {longest} samples; use fewer, or raise its motion.duration_s"
-                    )
-                samples = span.start + int(longest)
-        return samples
-
-    def _stages(self, samples: int) -> Iterator[tuple[slice, Stage]]:
-        starts = [first - 1 for first in self.setting.channel]
-        return zip(map(slice, starts, [*starts[1:], samples]), self.setting.channel.values(), strict=True)
+            # The power of impulsive noise grows with the samples that it is measured on.
+            noise = model.draw_for_level(rng, samples, self._is_complex)
+            measured = noise[:LEVEL_SAMPLES]
+            gain = np.sqrt(signal_power * measured.size / energy(measured) / 10 ** (snr_db / 10))
+        else:
+            noise, gain = model.draw(rng, samples, self._is_complex), 1.0
+            if self.setting.gsnr_db is not None and (law := model.stable_law(self._is_complex)):
+                gain = (signal_power / 10 ** (self.setting.gsnr_db / 10)) ** (1 / law[0]) / law[1]
+        return noise[:samples] * gain, float(gain)
 
     def _stretches(self, trial: int) -> Iterator[Stretch]:
-        for index, (span, stage) in enumerate(self._stages(self.samples)):
-            if isinstance(stage, str) and self.links[stage].moves:
+        for index, (span, stage) in enumerate(self.setting.stages(self.size.samples)):
+            if isinstance(stage, str) and self.links[stage].shape.moves:
                 yield from self._moving(trial, index, span, stage)
                 continue
             taps = self._padded(self._taps(trial, index, stage))
@@ -122,7 +132,7 @@ class Draws:
 
     def _taps(self, trial: int, index: int, stage: Stage) -> np.ndarray:
         if isinstance(stage, str):
-            return self.links[stage].still(self.link(trial, stage))
+            return self.links[stage].taps(self.link(trial, stage))
         if isinstance(stage, GivenTaps):
             parts = np.array(stage.taps)
             return parts.view(complex)[:, 0] if self._is_complex else parts[:, 0].copy()
@@ -131,12 +141,14 @@ class Draws:
     def _moving(self, trial: int, index: int, span: slice, scenario: str) -> Iterator[Stretch]:
         """Each trial starts at its own time in the record."""
         links = self.links[scenario]
-        spare = int(links.longest) - (span.stop - span.start)
-        offset = int(self.rng(trial, Stream.MOTION, index).random() * (spare + 1)) - span.start
-        link = self.link(trial, scenario)
-        for block in self._blocks(span):
-            taps = self._padded(links.moving(link, np.arange(block.start, block.stop) + offset))
-            yield Stretch(block, taps, energy(taps), None)
+        count = span.stop - span.start
+        spare = (links.shape.samples or count) - count
+        first = int(self.rng(trial, Stream.MOTION, index).random() * (spare + 1))
+        values = links.moving(
+            self.link(trial, scenario), range(first, first + count), self._blocks(slice(0, count))
+        )
+        for block, (taps, energies) in zip(self._blocks(span), values, strict=True):
+            yield Stretch(block, self._padded(taps), energies, None)
 
     def _drifting(self, profile: np.ndarray, span: slice, rng: Generator) -> Iterator[Stretch]:
         """Each tap is a Gauss-Markov process that keeps its own mean power, so zero taps stay zero."""
@@ -146,17 +158,28 @@ class Draws:
         for block in self._blocks(span):
             steps = spread * gaussian(rng, (block.stop - block.start, active.size), self._is_complex)
             values = autoregression(steps, pole, latest)
-            taps = np.zeros((len(values), self.length), values.dtype)
+            taps = np.zeros((len(values), self.size.taps), values.dtype)
             taps[:, active], latest = values, values[-1]
             yield Stretch(block, taps, energy(values), profile if block.start == span.start else None)
 
     def _blocks(self, span: slice) -> Iterator[slice]:
-        rows = BLOCK_VALUES // self.length
+        rows = BLOCK_VALUES // self.size.taps
         return (slice(start, min(start + rows, span.stop)) for start in range(span.start, span.stop, rows))
 
     def _padded(self, taps: np.ndarray) -> np.ndarray:
-        missing = self.length - taps.shape[-1]
+        missing = self.size.taps - taps.shape[-1]
         return np.pad(taps, [(0, 0)] * (taps.ndim - 1) + [(0, missing)]) if missing else taps
+
+
+def drawing_seconds(size: Size) -> float:
+    """The nominal time to draw one trial."""
+    tap_seconds = MOVING_TAP_SECONDS if size.moves else DRIFTING_TAP_SECONDS * size.changes
+    return size.samples * (SAMPLE_SECONDS + tap_seconds * size.taps)
+
+
+def drawing_bytes(size: Size) -> int:
+    """A dozen signals, the taps that are kept, and a moving link with its spline."""
+    return 16 * (12 * size.samples + KEPT_VALUES + 2 * (size.snapshots + 1000) * size.taps)
 
 
 def drift_pole(drift: float) -> float:
@@ -172,16 +195,30 @@ def _random_taps(shape: RandomShape, rng: Generator, is_complex: bool) -> np.nda
     return taps
 
 
-def _received(x: np.ndarray, stretches: Iterable[Stretch], length: int) -> np.ndarray:
-    """d(n) = Σ hₖ(n) x(n − k), with silence before the first sample."""
+def _received(x: np.ndarray, stretches: Iterable[Stretch], length: int) -> tuple[np.ndarray, float]:
+    """d(n) = Σ hₖ(n) x(n − k), with silence before the first sample, and its power."""
     padded = np.concatenate([np.zeros(length - 1, x.dtype), x])
     clean = np.empty_like(x)
     for stretch in stretches:
-        sent = padded[stretch.span.start : stretch.span.stop + length - 1]
-        if stretch.taps.ndim == 1:
-            clean[stretch.span] = np.convolve(sent, stretch.taps, "valid")
-        else:
-            clean[stretch.span] = np.einsum(
-                "nk,nk->n", sliding_window_view(sent, length)[:, ::-1], stretch.taps
-            )
-    return clean
+        clean[stretch.span] = _filtered(
+            padded[stretch.span.start : stretch.span.stop + length - 1], stretch.taps
+        )
+        if not stretch.span.start:
+            profile = np.abs(np.atleast_2d(stretch.taps)[0]) ** 2
+    # A short trial spends more of its time waiting for late taps, which must not make its noise quieter.
+    usual = max(PAPER_SAMPLES, SAMPLES_PER_TAP * length)
+    heard, usually = (np.sum(profile * (1 - np.arange(length) / count).clip(0)) for count in (x.size, usual))
+    return clean, float(energy(clean)) / x.size * (usually / heard if heard else 1)
+
+
+def _filtered(sent: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """The outputs for which every tap has a sample."""
+    if taps.ndim == 2:
+        from uwchan.experiment.channels.moving import received
+
+        return received(sent[::-1].copy(), taps)
+    if taps.size > DIRECT_TAPS:
+        from uwchan.dsp.convolution import convolve
+
+        return convolve(sent, taps)[taps.size - 1 : sent.size]
+    return np.convolve(sent, taps, "valid")

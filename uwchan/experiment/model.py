@@ -1,6 +1,7 @@
 """An experiment file: a setting, a list of estimators, and a sweep over any of their keys."""
 
 import itertools
+import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,18 +12,18 @@ from pydantic import Field, PrivateAttr
 
 from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.inputs import read_yaml, validate
-from uwchan.experiment.channels import EVERY_SCENARIO
-from uwchan.experiment.methods import Method, NamedEntry
+from uwchan.core.limits import MAX_ESTIMATORS, MAX_RESULT_VALUES, MAX_SWEEP_POINTS
+from uwchan.experiment.channels.stages import EVERY_SCENARIO
+from uwchan.experiment.methods.entries import Method, NamedEntry, built_in_names
 from uwchan.experiment.setting import Setting
 from uwchan.experiment.sweep import Value, axis, with_value
+from uwchan.experiment.tasks import TASKS
 
-MAX_POINTS = 2000
-MAX_ESTIMATORS = 50
-MAX_RESULT_VALUES = 20_000_000
 # The key of each noise that does nothing but set its level.
 SCALED_AWAY = {"gaussian": "noise.variance"} | dict.fromkeys(
     ["stable", "cauchy", "laplace", "k"], "noise.scale"
 )
+Curve: Any = Literal[tuple(metric.name for task in TASKS.values() for metric in task.curves())]
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Experiment(Setting):
     sweep: dict[str, Any] | None = Field(
         None, description="Values for any key, nested key or `label.parameter`"
     )
-    curve: Literal["nmsd_db", "mean_db"] = Field(
-        "nmsd_db", description="What figures show: the dB of the mean over trials, or the mean of the dB"
+    curve: Curve | None = Field(
+        None, description="What figures show: the dB of the mean over trials, or the mean of the dB"
     )
 
     _source: Path = PrivateAttr()
@@ -61,7 +62,8 @@ class Experiment(Setting):
 
     @property
     def typed(self) -> dict[str, Any]:
-        return self._typed
+        """What the user typed, with each file cut to its name so that no result holds a machine's paths."""
+        return _without_folders(self._typed)
 
     @property
     def axes(self) -> dict[str, list[Value]]:
@@ -71,6 +73,27 @@ class Experiment(Setting):
     def points(self) -> list[Point]:
         """In C order over `axes`."""
         return self._points
+
+    @property
+    def scenarios(self) -> tuple[str, ...]:
+        """Those that any point needs."""
+        return tuple(dict.fromkeys(name for point in self.points for name in point.setting.scenarios))
+
+    @property
+    def built_ins(self) -> list[str]:
+        return built_in_names(self.points[0].methods.values())
+
+    def identity(self) -> dict[str, object]:
+        """All that its result files depend on beside the channels, with a `Path` for each file."""
+        settings = {point.setting.key: point.setting for point in self.points}
+        methods = {method.key: method for point in self.points for method in point.methods.values()}
+        return {
+            "title": self.title,
+            "typed": json.dumps(self.typed, default=str),
+            "axes": {key: [value.label for value in values] for key, values in self.axes.items()},
+            "settings": [setting.identity() for setting in settings.values()],
+            "methods": [method.identity() for method in methods.values()],
+        }
 
 
 def load_experiment(
@@ -97,7 +120,7 @@ def load_experiment(
 def _axes(experiment: Experiment, scenarios: Sequence[str]) -> dict[str, list[Value]]:
     swept = {key.strip(): values for key, values in (experiment.sweep or {}).items()}
     sweeps_channel = any(key.lower().split(".")[0] == "channel" for key in swept)
-    if list(map(str.lower, experiment.scenarios)) == [EVERY_SCENARIO] * len(experiment.channel):
+    if [str(stage).lower() for stage in experiment.channel.values()] == [EVERY_SCENARIO]:
         swept = swept if sweeps_channel else {"channel": EVERY_SCENARIO} | swept
     if len({key.lower() for key in swept}) < len(swept):
         raise InputError(f"{experiment.source}: sweep: a key is given twice; keep one")
@@ -105,17 +128,20 @@ def _axes(experiment: Experiment, scenarios: Sequence[str]) -> dict[str, list[Va
     for key, values in swept.items():
         with about(experiment.source, f"sweep.{key}"):
             axes[key] = axis(key, values, scenarios)
-    if (size := math.prod(map(len, axes.values()))) > MAX_POINTS:
-        raise InputError(f"{experiment.source}: sweep: it has {size:,} points; keep it to {MAX_POINTS:,}")
+    if (size := math.prod(map(len, axes.values()))) > MAX_SWEEP_POINTS:
+        raise InputError(
+            f"{experiment.source}: sweep: it has {size:,} points; keep it to {MAX_SWEEP_POINTS:,}"
+        )
     return axes
 
 
 def _methods(experiment: Experiment) -> dict[str, Method]:
     methods: dict[str, Method] = {}
+    references = TASKS[experiment.task].references
     for number, entry in enumerate(experiment.estimators):
         with about(experiment.source, f"estimators.{number}"):
-            method = entry.method(experiment.source.parent)
-            label = entry.label_for(method)
+            method = entry.method(experiment.source.parent, references)
+            label = entry.label_for(method, references)
             if label.casefold() in map(str.casefold, methods):
                 raise InputError(f"two estimators are called {label!r}; give each its own `label`")
             methods[label] = method
@@ -143,7 +169,7 @@ def _points(
     for key in experiment.axes:
         with about(experiment.source, f"sweep.{key}"):
             owners[key] = _owner(key, listed)
-    checked: set[tuple[str, int]] = set()
+    checked: set[tuple[str, int | None]] = set()
     for values in itertools.product(*experiment.axes.values()):
         chosen = dict(zip(experiment.axes, values, strict=True))
         where = ", ".join(f"{key} = {value.label}" for key, value in chosen.items())
@@ -153,8 +179,9 @@ def _points(
         setting = validate(Setting, content, place, experiment.source.parent)
         with about(place):
             setting.check(scenarios)
+        taps = None if setting.scenarios else setting.fewest_taps
         for label, method in methods.items():
-            if (method.key, taps := method.planned_taps(setting)) not in checked:
+            if (method.key, taps) not in checked:
                 with about(place if label in owners.values() else experiment.source, f"estimators.{label}"):
                     method.check(taps)
                 checked.add((method.key, taps))
@@ -179,14 +206,18 @@ def _written_in(
 def _check_levels(experiment: Experiment) -> None:
     """Refuse a sweep that would not set the noise's level as it seems to."""
     settings = [point.setting for point in experiment.points]
-    if len({each.scaled_snr_db for each in settings if each.snr_db is None}) > 1:
+    if len({each.scaled_snr_db for each in settings if each.snr_db is None and each.gsnr_db is None}) > 1:
         raise InputError(
             f"{experiment.source}: sweep: some noises state their own level and the rest would get an SNR; "
             "add `snr_db: 20` to scale them all, or `snr_db: absolute` to scale none"
         )
     for key, values in experiment.axes.items():
         undone = [key.lower() == SCALED_AWAY.get(getattr(each.noise, "model", "")) for each in settings]
-        if len(values) > 1 and all(undone) and all(each.scaled_snr_db is not None for each in settings):
+        if (
+            len(values) > 1
+            and all(undone)
+            and all(each.identity()["snr_db"] != "absolute" for each in settings)
+        ):
             raise InputError(
                 f"{experiment.source}: sweep.{key}: `snr_db` sets the noise's level, so every value "
                 "would give the same result; sweep `snr_db`, or set it to `absolute`"
@@ -195,9 +226,18 @@ def _check_levels(experiment: Experiment) -> None:
 
 def _check_size(experiment: Experiment) -> None:
     settings = [point.setting for point in experiment.points]
-    longest = max(max(each.samples_for(each.planned_taps), each.trials or 0) for each in settings)
+    longest = max(max(each.samples_for(each.fewest_taps), each.trials or 0) for each in settings)
     if (size := len(settings) * len(experiment.estimators) * longest) > MAX_RESULT_VALUES:
         raise InputError(
             f"{experiment.source}: points × estimators × samples (or trials) is {size:,}, over the limit of "
             f"{MAX_RESULT_VALUES:,}; lower `samples`, or split the sweep between experiments"
         )
+
+
+def _without_folders(typed: Any, key: object = "") -> Any:
+    if isinstance(typed, Mapping):
+        return {str(name): _without_folders(value, name) for name, value in typed.items()}
+    if isinstance(typed, list):
+        return [_without_folders(item, key) for item in typed]
+    names_a_file = str(key).lower().split(".")[-1] in ("file", "name", "estimators")
+    return Path(typed).name if names_a_file and isinstance(typed, str | Path) else typed

@@ -1,127 +1,191 @@
-"""Cutting an experiment into batches, each worth a job of its own."""
+"""How many trials each method gets, and the batches that they are cut into, each worth a job of its own.
 
-import json
+Times are nominal and not measured, so the plan is the same on every machine.
+"""
+
 import math
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import estimators
-from uwchan.core.errors import InputError
+import numpy as np
+
+from uwchan.channel.shape import ChannelShape
+from uwchan.core.errors import InputError, about
 from uwchan.core.fingerprints import fingerprint
-from uwchan.experiment.methods import Method
+from uwchan.core.limits import MAX_EXPERIMENT_HOURS
+from uwchan.experiment.draws import drawing_bytes, drawing_seconds
+from uwchan.experiment.methods.entries import Method, built_in_names
 from uwchan.experiment.model import Experiment, Point
-from uwchan.experiment.setting import Setting
+from uwchan.experiment.setting import Setting, Size
+from uwchan.experiment.tasks import TASKS
+from uwchan.experiment.tasks.task import Task
 
 BATCH_SECONDS = 20.0
-MAX_BATCHES = 2000
-# Nominal speeds. They only size batches, and being fixed they give the same plan on every machine.
-FLOPS_PER_SECOND = 4e10
-SECONDS_PER_SAMPLE = {"draw": 0.15e-6, "kernel": 0.12e-6, "oracle": 0.5e-6, "own": 10e-6}
+# Methods run side by side, to share their draws, while they fit in this much memory.
+SIDE_BY_SIDE_BYTES = 2**28
+PROCESS_BYTES = 300 * 2**20
 
 
 @dataclass(frozen=True)
-class Task:
-    """Some methods on one setting's draws, for one of `shares` equal parts of its trials."""
+class Entrant:
+    """A method at one point: how many trials it gets, why not all, and the time of each and of tuning."""
+
+    method: Method
+    trials: int = 0
+    shortfall: str = ""
+    trial_seconds: float = 0.0
+    tuning_seconds: float = 0.0
+    memory_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Share:
+    """Some methods on one setting's draws, for the trials in `numbers`."""
 
     setting: Setting
-    optional: bool
-    methods: tuple[Method, ...]
-    share: int = 0
-    shares: int = 1
+    size: Size
+    entrants: tuple[Entrant, ...]
+    numbers: range
 
-    def trial_numbers(self, trials: int) -> range:
-        return range(trials * self.share // self.shares, trials * (self.share + 1) // self.shares)
+    def trial_seconds(self) -> np.ndarray:
+        numbers = np.arange(self.numbers.start, self.numbers.stop)
+        costs = [each.trial_seconds * (numbers < each.trials) for each in self.entrants]
+        return np.sum(costs, axis=0) + drawing_seconds(self.size)
+
+    @cached_property
+    def seconds(self) -> float:
+        return float(self.trial_seconds().sum()) + sum(each.tuning_seconds for each in self.entrants)
 
     @property
-    def seconds(self) -> float:
-        taps = self.setting.planned_taps
-        trials = self.setting.trials_for(taps)
-        seconds = SECONDS_PER_SAMPLE["draw"] * trials
-        for method in self.methods:
-            candidates = method.candidates()
-            tuning = len(candidates) * min(trials, self.setting.tuning_trials) if method.grid else 0
-            seconds += (trials + tuning) * _seconds_per_sample(candidates[0], self.setting)
-        return seconds * self.setting.samples_for(taps) / self.shares
+    def memory_bytes(self) -> int:
+        largest = max(each.memory_bytes for each in self.entrants)
+        return drawing_bytes(self.size) + max(largest, SIDE_BY_SIDE_BYTES)
 
 
 @dataclass(frozen=True)
 class Batch:
-    """The tasks of one job. `source` is the experiment's file, for messages."""
+    """The work of one job. `source` is the experiment's file, for messages."""
 
     source: Path
-    tasks: tuple[Task, ...]
+    shares: tuple[Share, ...]
 
     @property
     def scenarios(self) -> list[str]:
-        return list(self.tasks[0].setting.scenarios)
+        return list(self.shares[0].setting.scenarios)
+
+    @property
+    def built_ins(self) -> list[str]:
+        return built_in_names(each.method for share in self.shares for each in share.entrants if each.trials)
+
+    @property
+    def seconds(self) -> float:
+        return sum(share.seconds for share in self.shares)
+
+    @property
+    def memory_bytes(self) -> int:
+        curves = sum(16 * share.size.samples * len(share.entrants) for share in self.shares)
+        return PROCESS_BYTES + curves + max(share.memory_bytes for share in self.shares)
 
     @cached_property
     def key(self) -> str:
         """A hash of everything in the experiment that this batch's numbers depend on."""
         return fingerprint(
             [
-                [task.setting.identity(), task.optional, task.share, task.shares]
-                + [method.identity() for method in task.methods]
-                for task in self.tasks
+                [share.setting.identity(), vars(share.size), share.numbers.start, share.numbers.stop]
+                + [[each.method.identity(), each.trials] for each in share.entrants]
+                for share in self.shares
             ]
         )
 
 
-def draws_key(holder: Point | Task) -> str:
-    """Equal for points and tasks that see the same draws."""
-    return json.dumps([holder.setting.identity(), holder.optional], default=str)
+def plan(experiment: Experiment, shapes: Mapping[str, ChannelShape]) -> list[Batch]:
+    """The batches of those points whose scenarios are all in `shapes`.
+
+    None mixes scenarios or users' files, so an edit to one reruns only its own.
+    """
+    with about(experiment.source):
+        shares = list(_shares(experiment, shapes))
+        if (hours := sum(share.seconds for share in shares) / 3600) > MAX_EXPERIMENT_HOURS:
+            raise InputError(
+                f"this would take about {hours:,.0f} hours of one core, over the limit of "
+                f"{MAX_EXPERIMENT_HOURS}; lower `trials`, set `time_limit_s`, or split the sweep"
+            )
+    kinds: dict[object, list[Share]] = defaultdict(list)
+    for share in shares:
+        kinds[share.setting.scenarios, share.entrants[0].method.file] += _split(share)
+    return [
+        Batch(experiment.source, tuple(kind[index] for index in run))
+        for kind in kinds.values()
+        for run in _runs(np.array([share.seconds for share in kind]))
+    ]
 
 
-def plan(experiment: Experiment) -> list[Batch]:
-    """The batches. None mixes scenarios or users' files, so an edit to one reruns only its own."""
-    kinds: dict[object, list[Task]] = defaultdict(list)
-    tasks = list(_tasks(experiment))
-    if (seconds := sum(task.seconds for task in tasks)) > MAX_BATCHES * BATCH_SECONDS:
-        raise InputError(
-            f"{experiment.source}: this would take about {seconds / 3600:,.0f} hours of one core, over "
-            f"the limit of {MAX_BATCHES * BATCH_SECONDS / 3600:.0f}; lower `trials`, or split the sweep"
-        )
-    for task in tasks:
-        kinds[task.setting.scenarios, task.methods[0].file] += _split(task)
-    return [Batch(experiment.source, batch) for kind in kinds.values() for batch in _packed(kind)]
-
-
-def _tasks(experiment: Experiment) -> Iterator[Task]:
+def _shares(experiment: Experiment, shapes: Mapping[str, ChannelShape]) -> Iterator[Share]:
     """Each distinct method once on each distinct setting, however many points ask for it."""
-    groups: dict[object, tuple[Point, dict[str, Method]]] = {}
+    groups: dict[object, tuple[Point, Size, dict[str, Entrant]]] = {}
     for point in experiment.points:
-        draws = draws_key(point)
-        for method in point.methods.values():
-            group = (draws, method.file, method.key if method.grid else None)
-            groups.setdefault(group, (point, {}))[1][method.key] = method
-    for point, methods in groups.values():
-        yield Task(point.setting, point.optional, tuple(methods.values()))
+        if set(point.setting.scenarios) <= shapes.keys():
+            size, entrants = _entered(point, shapes)
+            for each in entrants:
+                group = (point.setting.key, each.method.file, each.method.key if each.method.grid else None)
+                groups.setdefault(group, (point, size, {}))[2][each.method.key] = each
+    for point, size, by_key in groups.values():
+        trials = max(each.trials for each in by_key.values())
+        yield Share(point.setting, size, tuple(by_key.values()), range(trials))
 
 
-def _split(task: Task) -> list[Task]:
-    if task.methods[0].grid:  # every share would have to tune again
-        return [task]
-    shares = min(math.ceil(task.seconds / BATCH_SECONDS), task.setting.trials_for(task.setting.planned_taps))
-    return [replace(task, share=share, shares=shares) for share in range(shares)]
+def _entered(point: Point, shapes: Mapping[str, ChannelShape]) -> tuple[Size, list[Entrant]]:
+    """A point that cannot run is refused, unless `channel: all` brought it in."""
+    try:
+        size = point.setting.size(shapes)
+    except InputError as error:
+        if not point.optional:
+            raise
+        size = Size(max(shapes[name].taps for name in point.setting.scenarios), 0, 0)
+        return size, [Entrant(method, shortfall=str(error)) for method in point.methods.values()]
+    task = TASKS[point.setting.task](point.setting, size)
+    limit = point.setting.time_limit(size.taps, point.optional)
+    entrants = [_entrant(task, method, limit) for method in point.methods.values()]
+    if not point.optional and not any(each.trials for each in entrants):
+        raise InputError(f"estimators.{next(iter(point.methods))}: {entrants[0].shortfall}")
+    return size, entrants
 
 
-def _packed(tasks: list[Task]) -> Iterator[tuple[Task, ...]]:
-    """Runs of tasks of about equal cost, so that no job is left with a scrap."""
-    costs = [task.seconds for task in tasks]
-    target = sum(costs) / math.ceil(sum(costs) / BATCH_SECONDS)
-    batches: dict[int, list[Task]] = defaultdict(list)
-    spent = 0.0
-    for task, cost in zip(tasks, costs, strict=True):
-        batches[int((spent + cost / 2) / target)].append(task)
-        spent += cost
-    yield from map(tuple, batches.values())
+def _entrant(task: Task, method: Method, limit_s: float) -> Entrant:
+    size = task.size
+    try:
+        candidates = method.valid_candidates(size.taps)
+    except InputError as error:
+        return Entrant(method, shortfall=str(error))
+    if obstacle := task.obstacle(method):
+        return Entrant(method, shortfall=obstacle)
+    costs = [task.seconds(candidate) for candidate in candidates]
+    each, sweep = sum(costs) / len(costs), (sum(costs) + drawing_seconds(size)) * bool(method.grid)
+
+    def tuning(trials: int) -> float:
+        return sweep * min(trials, task.setting.tuning_trials)
+
+    counts = range(1, size.trials + 1)
+    trials = bisect(counts, limit_s, key=lambda count: count * each + tuning(count))
+    shortfall = f"a full run would take over {limit_s:.3g} s; raise `time_limit_s`"
+    memory = max(map(task.memory_bytes, candidates))
+    return Entrant(method, trials, shortfall * (trials < size.trials), each, tuning(trials), memory)
 
 
-def _seconds_per_sample(method: Method, setting: Setting) -> float:
-    if not method.is_built_in:
-        return SECONDS_PER_SAMPLE["own" if method.file else "oracle"]
-    flops = estimators.flops_per_sample(method.name, method.planned_taps(setting), **method.parameters)
-    return SECONDS_PER_SAMPLE["kernel"] + flops / (1 if setting.is_complex else 3) / FLOPS_PER_SECOND
+def _split(share: Share) -> list[Share]:
+    if share.entrants[0].method.grid or share.seconds <= BATCH_SECONDS:  # each part would have to tune again
+        return [share]
+    return [replace(share, numbers=run) for run in _runs(share.trial_seconds())]
+
+
+def _runs(costs: np.ndarray) -> list[range]:
+    """Runs of items of about equal cost, so that no job is left with a scrap."""
+    if (count := math.ceil(costs.sum() / BATCH_SECONDS)) < 2:
+        return [range(costs.size)]
+    middles = (costs.cumsum() - costs / 2) * (count / costs.sum())
+    starts = np.unique(middles.astype(int).clip(max=count - 1), return_index=True)[1].tolist()
+    return list(map(range, starts, [*starts[1:], costs.size]))

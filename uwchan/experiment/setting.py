@@ -1,24 +1,49 @@
 """What a trial draws: everything about an experiment but its estimators and its sweep."""
 
-from collections.abc import Sequence
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from uwchan.channel.shape import ChannelShape
 from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.inputs import Model
-from uwchan.experiment.channels import EVERY_SCENARIO, Channel, GivenTaps, RandomTaps
-from uwchan.experiment.noises import LEVEL_KEYS, Noise, Stable
-from uwchan.experiment.recording import Recording
-from uwchan.experiment.signals import Input, White
+from uwchan.core.limits import MAX_TRIAL_SAMPLES, MAX_TRIAL_TAPS, MAX_TRIALS
+from uwchan.experiment.channels.stages import EVERY_SCENARIO, Channel, GivenTaps, RandomTaps, Stage
+from uwchan.experiment.signals.inputs import Input, White
+from uwchan.experiment.signals.noises import LEVEL_KEYS, Noise, Stable
+from uwchan.experiment.signals.recording import Recording
 
-MAX_TRIALS = 100_000
-MAX_SAMPLES = 10_000_000
 PAPER_TAPS, PAPER_TRIALS, PAPER_SAMPLES, PAPER_SNR_DB = 64, 200, 5000, 20.0
 FEWEST_TRIALS = 8
 SAMPLES_PER_TAP = 30
 RECORDED_INPUT_SAMPLES = 100_000
-STEADY_SAMPLES = 200
+# Under `channel: all`, a channel this long gives each estimator so many seconds a point. On a very long one
+# the time grows with the taps, so that an O(L) estimator always runs.
+LONG_TAPS, LONG_SECONDS, VERY_LONG_TAPS = 256, 5.0, 2048
+
+
+@dataclass(frozen=True)
+class Size:
+    """A setting on its real channels. Taps change if they drift, or if a scenario moves."""
+
+    taps: int
+    samples: int
+    trials: int
+    moves: bool = False
+    changes: bool = False
+    snapshots: int = 1
+
+
+class Reach(Model):
+    """Tuning picks among the settings whose curve gets to this level by this sample."""
+
+    level_db: float
+    by_sample: int = Field(ge=1)
 
 
 class Setting(Model):
@@ -32,15 +57,29 @@ class Setting(Model):
     snr_db: Annotated[float, Field(ge=-100, le=200)] | Literal["absolute"] | None = Field(
         None, description="20, or `absolute` if the noise states its own level"
     )
+    gsnr_db: float | None = Field(
+        None, ge=-100, le=200, description="In place of `snr_db`: signal power over the noise's dispersion"
+    )
     trials: int | None = Field(None, ge=1, le=MAX_TRIALS, description="200 up to 64 taps, and fewer above")
-    samples: int | None = Field(None, ge=2, le=MAX_SAMPLES, description="The larger of 5000 and 30 a tap")
+    samples: int | None = Field(
+        None, ge=2, le=MAX_TRIAL_SAMPLES, description="The larger of 5000 and 30 a tap"
+    )
     seed: int = Field(1, ge=0, lt=2**63)
     tuning_trials: int = Field(20, ge=1, le=MAX_TRIALS, description="Trials for each value of a `tune` grid")
+    tuning_reach: Reach | None = None
+    time_limit_s: float | None = Field(
+        None, gt=0, description="An estimator that would take longer at a point gets fewer trials, or none"
+    )
 
     @field_validator("signals", "snr_db", "curve", mode="before", check_fields=False)
     @classmethod
     def _in_any_case(cls, typed: Any) -> Any:
         return typed.strip().lower() if isinstance(typed, str) else typed
+
+    @property
+    def task(self) -> str:
+        """Its name in `tasks.TASKS`."""
+        return "identification"
 
     @property
     def scenarios(self) -> tuple[str, ...]:
@@ -60,15 +99,47 @@ class Setting(Model):
 
     @property
     def scaled_snr_db(self) -> float | None:
-        """The SNR that each trial's noise is scaled to, or None if the noise keeps its own level."""
+        """The SNR that each trial's noise is scaled to, or None if something else sets its level."""
+        if self.gsnr_db is not None:
+            return None
         if self.snr_db is None:
             return None if self.noise.model_fields_set & LEVEL_KEYS else PAPER_SNR_DB
         return None if self.snr_db == "absolute" else self.snr_db
 
     @property
-    def planned_taps(self) -> int:
-        """The filter's length as far as it is known before any scenario is built."""
-        return max(_planned_taps(stage) for stage in self.channel.values())
+    def fewest_taps(self) -> int:
+        """The filter's length, as far as it is known before any scenario is built."""
+        return max(1 if isinstance(stage, str) else stage.length for stage in self.channel.values())
+
+    def most_nonzero(self, taps: int) -> int:
+        return max(taps if isinstance(stage, str) else stage.nonzero for stage in self.channel.values())
+
+    def stages(self, samples: int) -> Iterator[tuple[slice, Stage]]:
+        starts = [first - 1 for first in self.channel]
+        return zip(map(slice, starts, [*starts[1:], samples]), self.channel.values(), strict=True)
+
+    def size(self, shapes: Mapping[str, ChannelShape]) -> Size:
+        """Unless `samples` is given, a trial ends where a moving channel's record does."""
+        own = {name: shapes[name] for name in self.scenarios}
+        for name, shape in own.items():
+            self._check_shape(name, shape)
+        taps = max([self.fewest_taps, *(shape.taps for shape in own.values())])
+        samples = self.samples_for(taps)
+        for span, stage in self.stages(samples):
+            if isinstance(stage, str) and span.stop - span.start > (longest := own[stage].samples or samples):
+                if self.samples or span.stop < samples:
+                    raise InputError(
+                        f"{stage} lasts {longest} samples; lower `samples`, or raise its motion.duration_s"
+                    )
+                samples = span.start + longest
+        moves = any(shape.moves for shape in own.values())
+        snapshots = sum(shape.snapshots for shape in own.values())
+        return Size(taps, samples, self.trials_for(taps), moves, moves or self.drift > 0, snapshots)
+
+    def time_limit(self, taps: int, is_optional: bool) -> float:
+        """The nominal seconds that each estimator may take."""
+        by_default = LONG_SECONDS * max(1, taps / VERY_LONG_TAPS)
+        return self.time_limit_s or (by_default if is_optional and taps > LONG_TAPS else math.inf)
 
     def samples_for(self, taps: int) -> int:
         if self.samples:
@@ -83,14 +154,15 @@ class Setting(Model):
         cost = (taps / PAPER_TAPS) ** 2 * max(1, SAMPLES_PER_TAP * taps / PAPER_SAMPLES)
         return self.trials or min(PAPER_TRIALS, max(FEWEST_TRIALS, round(PAPER_TRIALS / cost)))
 
-    def steady_samples(self, samples: int) -> int:
-        """How many of a trial's last samples make its steady state. A recording may end in a pause."""
-        return samples // 2 if isinstance(self.input, Recording) else min(STEADY_SAMPLES, samples // 2)
-
     def identity(self) -> dict[str, object]:
         """All that decides the draws, with defaults filled in and a `Path` for each file."""
-        snr_db = "absolute" if self.scaled_snr_db is None else self.scaled_snr_db
+        snr_db = "absolute" if self.scaled_snr_db is None and self.gsnr_db is None else self.scaled_snr_db
         return self.model_dump() | {"snr_db": snr_db, "signals": "complex" if self.is_complex else "real"}
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for settings that give the same draws."""
+        return json.dumps(self.identity(), default=str)
 
     def check(self, scenarios: Sequence[str]) -> None:
         """Refuse keys that are each valid but do not fit together."""
@@ -101,7 +173,11 @@ class Setting(Model):
                 raise InputError(f"channel.random.nonzero: lower it to the length, {stage.random.length}")
         if self._has_complex_taps() and not self.is_complex:
             raise InputError("signals: this channel's taps are complex; remove `signals: real`")
-        samples = self.samples_for(self.planned_taps)
+        if self.gsnr_db is not None and self.snr_db is not None:
+            raise InputError("snr_db and gsnr_db both set the noise's level; keep one")
+        if self.gsnr_db is not None and not self.noise.stable_law(self.is_complex):
+            raise InputError("gsnr_db: only stable, Cauchy and Gaussian noise have a dispersion; use snr_db")
+        samples = self.samples_for(self.fewest_taps)
         for key, recording in self.recordings.items():
             with about(key):
                 recording.check(self.is_complex)
@@ -110,7 +186,7 @@ class Setting(Model):
                     f"{key}: {recording.file.name} gives only {length} samples; "
                     "lower `samples`, or use a longer recording"
                 )
-        if max(self.channel) > min(samples, MAX_SAMPLES):
+        if max(self.channel) > min(samples, MAX_TRIAL_SAMPLES):
             raise InputError(
                 f"channel: a stage starts at {max(self.channel)}, after the end; raise `samples`"
             )
@@ -119,8 +195,13 @@ class Setting(Model):
         given = [stage for stage in self.channel.values() if isinstance(stage, GivenTaps)]
         return bool(self.scenarios) or any(imaginary for stage in given for _, imaginary in stage.taps)
 
-
-def _planned_taps(stage: str | GivenTaps | RandomTaps) -> int:
-    if isinstance(stage, str):
-        return PAPER_TAPS
-    return len(stage.taps) if isinstance(stage, GivenTaps) else stage.random.length
+    def _check_shape(self, name: str, shape: ChannelShape) -> None:
+        if not shape.links:
+            raise InputError(f"no sound reaches any link of {name}; move its receiver")
+        if shape.taps > MAX_TRIAL_TAPS:
+            raise InputError(
+                f"{name} has {shape.taps:,} taps, over the limit of {MAX_TRIAL_TAPS:,}; "
+                "lower its taps.bandwidth_hz, or set taps.count with `truncate: true`"
+            )
+        if shape.moves and self.drift:
+            raise InputError(f"{name} moves already; remove `drift`")

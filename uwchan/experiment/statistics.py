@@ -1,35 +1,27 @@
-"""Statistics of the trials' steady states, in dB. NaN marks a trial that did not run."""
+"""Statistics of one metric over trials. `scipy.stats` has them too, but its import would slow every job."""
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from uwchan.experiment.tally import has_diverged
+from uwchan.experiment.tasks.task import Averaging
 
 CONFIDENCE = 0.95
 
 
-def summary(steady_db: np.ndarray) -> dict[str, float]:
+def summary(values: np.ndarray, diverged: np.ndarray, averaging: Averaging) -> dict[str, float]:
     """The mean, variance and interval of the trials that converged or, if none did, of all."""
-    ran = steady_db[~np.isnan(steady_db)]
-    kept = ran if has_diverged(ran).all() else ran[~has_diverged(ran)]
-    mean = kept.mean() if kept.size else np.nan
-    variance = half_width = np.nan
+    kept = values if diverged.all() else values[~diverged]
+    mean, variance, half_width = kept.mean(), np.nan, np.nan
     if kept.size > 1:
-        variance = kept.var(ddof=1)
-        half_width = stdtrit(kept.size - 1, (1 + CONFIDENCE) / 2) * np.sqrt(variance / kept.size)
-    return {
-        "steady_mean_db": mean,
-        "steady_variance": variance,
-        "steady_low_db": mean - half_width,
-        "steady_high_db": mean + half_width,
-        "diverged": int(has_diverged(ran).sum()),
-    }
+        variance = averaging.shown(kept).var(ddof=1)
+        half_width = stdtrit(kept.size - 1, (1 + CONFIDENCE) / 2) * np.sqrt(kept.var(ddof=1) / kept.size)
+    means = {"mean": mean, "low": mean - half_width, "high": mean + half_width, "all": values.mean()}
+    return {name: averaging.shown(value) for name, value in means.items()} | {"variance": variance}
 
 
 def paired_p_value(first: np.ndarray, second: np.ndarray) -> float:
-    """A two-sided paired t-test, over the trials in which both converged."""
-    differences = (first - second)[~has_diverged(first) & ~has_diverged(second)]
-    differences = differences[~np.isnan(differences)]
+    """A two-sided paired t-test, over the trials in which neither is NaN."""
+    differences = (first - second)[~np.isnan(first - second)]
     if differences.size < 2:
         return np.nan
     error = differences.std(ddof=1) / np.sqrt(differences.size)

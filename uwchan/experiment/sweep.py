@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from uwchan.core.errors import InputError
-from uwchan.experiment.channels import EVERY_SCENARIO
+from uwchan.experiment.channels.stages import EVERY_SCENARIO
 
 MAX_LABEL = 48
 BLOCK_KEYS = ("model", "file", "taps", "random")

@@ -1,72 +1,79 @@
-"""What is kept of one method's trials. Its curves are sums, so memory does not grow with trials."""
+"""What is kept of one method's trials, and the file in which a batch hands it on."""
 
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-# NMSD is held to ±300 dB, so that an overflow or an exact estimate still has a finite dB value.
-FLOOR, CEILING, CEILING_DB = 1e-30, 1e30, 300.0
-DB_PER_LOG = 10 / np.log(10)
-
-
-@dataclass
-class Outcome:
-    """A method's numbers on one setting, apart from its curves."""
-
-    taps: int = 0
-    samples: int = 0
-    nonzero_share: float = np.nan
-    left_out: str = ""
-    links: list[int] = field(default_factory=list)
-    steady_db: list[float] = field(default_factory=list)
-    tuned: str = ""
-    parameters: str = ""
-    flops_per_sample: float = np.nan
-    seconds: float = 0.0
+from uwchan.core.errors import InputError
+from uwchan.core.files import atomic
+from uwchan.experiment.tasks.task import Metric, Score
 
 
 @dataclass
 class Tally:
-    """`sums` holds NMSD and its dB, summed over the trials that converged or, if none has, over all."""
+    """Curves are kept as sums, so memory does not grow with trials.
 
-    outcome: Outcome
-    sums: np.ndarray = field(default_factory=lambda: np.zeros((2, 0)))
+    They are over the trials that converged or, if none has, over all. `facts` hold for every trial.
+    """
+
+    facts: dict[str, Any] = field(default_factory=dict)
+    trials: dict[str, list[float]] = field(default_factory=dict)
+    sums: dict[str, np.ndarray] = field(default_factory=dict)
     converged: int = 0
 
-    def add_trial(self, nmsd: np.ndarray, steady_samples: int) -> None:
-        both = np.empty((2, nmsd.size))
-        np.maximum(np.fmin(nmsd, CEILING, out=both[0]), FLOOR, out=both[0])
-        np.log(both[0], out=both[1])  # twice as fast as log10
-        both[1] *= DB_PER_LOG
-        overflowed = both[0].max() == CEILING
-        steady_db = CEILING_DB if overflowed else both[1, -steady_samples:].mean()
-        self.outcome.steady_db.append(float(steady_db))
-        self._add(both, int(not has_diverged(steady_db)))
+    def add_trial(self, score: Score, drawn: Mapping[str, float]) -> None:
+        """`drawn` tells what the trial drew, such as its link."""
+        curves = {name: value for name, value in score.values.items() if isinstance(value, np.ndarray)}
+        numbers = {**score.values, **drawn, "diverged": score.diverged, "seconds": score.seconds}
+        for name in numbers.keys() - curves.keys():
+            self.trials.setdefault(name, []).append(float(numbers[name]))
+        self.facts["flops_per_sample"] = score.flops_per_sample
+        self._add(curves, int(not score.diverged))
 
-    def add_share(self, share: "Tally") -> None:
+    def add_later(self, later: "Tally") -> None:
         """Add the trials that follow these, which another batch ran."""
-        if share.outcome.steady_db:
-            self.outcome.links += share.outcome.links
-            self.outcome.steady_db += share.outcome.steady_db
-            self.outcome.seconds += share.outcome.seconds
-            self.outcome.flops_per_sample = np.fmax(
-                self.outcome.flops_per_sample, share.outcome.flops_per_sample
-            )
-            self._add(share.sums, share.converged)
+        self.facts |= later.facts
+        for name, values in later.trials.items():
+            self.trials.setdefault(name, []).extend(values)
+        if later.trials:
+            self._add(later.sums, later.converged)
 
-    def curves(self) -> tuple[np.ndarray, np.ndarray]:
-        """The dB of the mean, and the mean of the dB."""
-        linear, decibels = self.sums / (self.converged or len(self.outcome.steady_db))
-        return 10 * np.log10(linear), decibels
+    @property
+    def count(self) -> int:
+        return len(self.trials.get("diverged", ()))
 
-    def _add(self, sums: np.ndarray, converged: int) -> None:
-        if not self.sums.size or (converged and not self.converged):
+    def curve(self, metric: Metric) -> np.ndarray:
+        return metric.averaging.shown(self.sums[metric.name] / (self.converged or self.count))
+
+    def _add(self, sums: dict[str, np.ndarray], converged: int) -> None:
+        if not self.sums or (converged and not self.converged):
             self.sums = sums
         elif converged or not self.converged:
-            self.sums += sums
+            for name, values in sums.items():
+                self.sums[name] += values
         self.converged += converged
 
 
-def has_diverged(steady_db: np.ndarray | float) -> np.ndarray:
-    """Worse than estimating no channel at all. Taps that stay at zero give 0 dB, but for rounding."""
-    return np.greater(steady_db, 1e-9)
+def write_part(path: Path, key: str, tallies: Sequence[Tally]) -> None:
+    header = {"key": key, "tallies": [vars(each) | {"sums": list(each.sums)} for each in tallies]}
+    arrays: dict[str, Any] = {
+        str(index): np.array(list(each.sums.values())) for index, each in enumerate(tallies)
+    }
+    with atomic(path) as draft, draft.open("wb") as file:
+        np.savez(file, header=np.frombuffer(json.dumps(header, sort_keys=True).encode(), np.uint8), **arrays)
+
+
+def read_part(path: Path, key: str, samples: np.ndarray) -> list[Tally]:
+    """The tallies, with their curves cut down to those of `samples` that they reach."""
+    with np.load(path) as arrays:
+        header = json.loads(arrays["header"].tobytes())
+        if header["key"] != key:
+            raise InputError(f"{path}: the experiment has changed since this batch ran; run it again")
+        for index, each in enumerate(header["tallies"]):
+            curves = zip(each["sums"], arrays[str(index)], strict=True)
+            each["sums"] = {name: sums[samples[samples <= sums.size] - 1] for name, sums in curves}
+        return [Tally(**each) for each in header["tallies"]]

@@ -13,7 +13,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from uwchan.experiment.tally import has_diverged
+from uwchan.experiment.tasks.identification import DIVERGED_DB
 from uwchan.report.style import DASH_DOT, DASHED, DOTTED, GREY, SOLID, Named, line_styles, panels
 from uwchan.report.sweep import key_label, points, sample_counts, swept_keys, value_label
 from uwchan.report.tables import signed
@@ -146,7 +146,7 @@ def _draw_steady(axes: Axes, values: np.ndarray, run: xr.Dataset, style: dict[st
 
 def _converged(run: xr.Dataset, name: str) -> np.ndarray:
     """NaN where every trial diverged, since hundreds of dB would flatten all the rest."""
-    return np.where(has_diverged(run["steady_mean_db"].values), np.nan, run[name].values)
+    return np.where(run["steady_mean_db"].values > DIVERGED_DB, np.nan, run[name].values)
 
 
 def _maps(parts: list[Panel], row_key: str, column_key: str) -> Figure:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from uwchan.experiment.tally import has_diverged
+from uwchan.experiment.tasks.identification import DIVERGED_DB
 from uwchan.report.sweep import point_label, points, sample_counts, swept_keys, trial_counts
 
 
@@ -80,7 +80,7 @@ def _steady(point: xr.Dataset, label: str) -> Cell:
     margin = float(run["steady_high_db"]) - mean
     notes = [f"{diverged} of {int(trial_counts(run))} diverged" if diverged else "", run["tuned"].item()]
     text = signed(mean, 2) + (f" ± {margin:.2f}" if np.isfinite(margin) else "")
-    if has_diverged(mean):
+    if mean > DIVERGED_DB:
         text = "diverged"
     # The oracle is told the answer's support, so it is a reference and not a rival.
     rivals = point["steady_mean_db"].values[(point["method"] != "oracle") & (point["diverged"] == 0)]

@@ -1,6 +1,6 @@
 """The input that trials send through the channel. The papers' parameters assume that it has unit power."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
@@ -9,34 +9,10 @@ from pydantic import BeforeValidator, Field, ValidationInfo
 
 from uwchan.core.errors import InputError, suggest
 from uwchan.core.inputs import Model
-from uwchan.experiment.recording import Recording
+from uwchan.experiment.signals.recording import Recording
+from uwchan.experiment.signals.sampling import autoregression, by_parts, energy, gaussian
 
 LOUDNESS_SAMPLES = 256
-
-
-def gaussian(rng: Generator, shape: tuple[int, ...], is_complex: bool) -> np.ndarray:
-    """Gaussian samples of unit power, circular if complex."""
-    if is_complex:
-        return (rng.standard_normal((*shape, 2)) * np.sqrt(0.5)).view(complex)[..., 0]
-    return rng.standard_normal(shape)
-
-
-def by_parts(draw: Callable[[int], np.ndarray], samples: int, is_complex: bool) -> np.ndarray:
-    """Samples whose real and imaginary parts are independent draws."""
-    return draw(2 * samples).view(complex) if is_complex else draw(samples)
-
-
-def energy(values: np.ndarray) -> np.ndarray:
-    """The sum of squared magnitudes along the last axis. It avoids BLAS, whose sums depend on its threads."""
-    parts = np.ascontiguousarray(values).view(float)
-    return np.einsum("...i,...i->...", parts, parts)
-
-
-def autoregression(steps: np.ndarray, pole: float, before: np.ndarray) -> np.ndarray:
-    """y(n) = pole y(n − 1) + steps(n) along the first axis, from y(−1) = `before`."""
-    from scipy.signal import lfilter
-
-    return lfilter([1.0], [1.0, -pole], steps, axis=0, zi=pole * before[None])[0]
 
 
 def one_of(models: Any, recording: type[Recording]) -> BeforeValidator:

@@ -3,7 +3,9 @@
 import itertools
 import json
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,14 +14,9 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 import estimators
 from uwchan.core.errors import InputError, suggest
 from uwchan.core.inputs import Model, NamedFile
-from uwchan.experiment.channels import MAX_TAPS
-from uwchan.experiment.own import check_own
-from uwchan.experiment.own_code import load
-from uwchan.experiment.setting import Setting
-
-ORACLE = "oracle"
-ORACLE_LABEL = "Oracle (a bound in Gaussian noise only)"
-MAX_GRID = 1000
+from uwchan.core.limits import MAX_GRID_POINTS, MAX_TRIAL_TAPS
+from uwchan.experiment.methods.own import check_own
+from uwchan.experiment.methods.own_code import load
 
 
 @dataclass(frozen=True)
@@ -30,16 +27,17 @@ class Method:
     file: Path | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
     grid: dict[str, list[Any]] = field(default_factory=dict)
+    is_reference: bool = False
 
     @property
     def is_built_in(self) -> bool:
-        return self.file is None and self.name != ORACLE
+        return not self.file and not self.is_reference
 
     @property
     def full_name(self) -> str:
         return f"{self.file.name}:{self.name}" if self.file else self.name
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Equal for methods that would give equal numbers."""
         return json.dumps([self.name, self.file, sorted(self.parameters.items()), self.grid], default=str)
@@ -53,7 +51,7 @@ class Method:
         points = [
             dict(zip(self.grid, values, strict=True)) for values in itertools.product(*self.grid.values())
         ]
-        return [Method(self.name, self.file, self.parameters | point) for point in points]
+        return [replace(self, parameters=self.parameters | point, grid={}) for point in points]
 
     def resolved_parameters(self, length: int) -> dict[str, Any]:
         """The parameters, checked, with the defaults of a built-in estimator filled in."""
@@ -61,24 +59,41 @@ class Method:
             raise InputError("the length is always the channel's; remove `length`")
         if self.file:
             check_own(self.file, self.name, length, self.parameters)
-        elif self.name != ORACLE:
+        elif self.is_built_in:
             return estimators.parameters(self.name, length, **self.parameters)
         elif self.parameters:
-            raise InputError(f"the oracle has no parameters; remove {', '.join(self.parameters)}")
+            raise InputError(f"the {self.name} has no parameters; remove {', '.join(self.parameters)}")
         return self.parameters
 
-    def planned_taps(self, setting: Setting) -> int:
-        """A scenario's length is not known yet, so it is taken to hold the taps that OMP is to find."""
-        counts = [self.parameters.get("nonzero"), *self.grid.get("nonzero", [])] if setting.scenarios else []
-        return max([setting.planned_taps, *(min(each, MAX_TAPS) for each in counts if type(each) is int)])
+    def valid_candidates(self, length: int) -> list["Method"]:
+        """The candidates that can run at this length. If none can, the first one's fault is raised."""
+        candidates = self.candidates()
+        faults = [candidate._fault(length) for candidate in candidates]
+        if all(faults):
+            raise InputError(faults[0])
+        return [candidate for candidate, fault in zip(candidates, faults, strict=True) if not fault]
 
-    def check(self, length: int) -> None:
+    def check(self, length: int | None) -> None:
+        """Refuse what is wrong at any length, and a method that cannot run at `length` if that is known."""
         if both := self.parameters.keys() & self.grid.keys():
             raise InputError(f"{min(both)} is both set and tuned; keep one")
-        if (size := math.prod(map(len, self.grid.values()))) > MAX_GRID:
-            raise InputError(f"its grid has {size:,} points; keep it to {MAX_GRID:,}")
+        if (size := math.prod(map(len, self.grid.values()))) > MAX_GRID_POINTS:
+            raise InputError(f"its grid has {size:,} points; keep it to {MAX_GRID_POINTS:,}")
+        valid = {each.key for each in self.valid_candidates(length)} if length else set()
         for candidate in self.candidates():
-            candidate.resolved_parameters(length)
+            if candidate.key not in valid and candidate._fault(1):
+                candidate.resolved_parameters(MAX_TRIAL_TAPS)
+
+    def _fault(self, length: int) -> str:
+        try:
+            self.resolved_parameters(length)
+        except InputError as error:
+            return str(error)
+        return ""
+
+
+def built_in_names(methods: Iterable[Method]) -> list[str]:
+    return sorted({method.name for method in methods if method.is_built_in})
 
 
 class Entry(Model):
@@ -86,26 +101,27 @@ class Entry(Model):
 
     model_config = ConfigDict(extra="allow")
 
-    name: str = Field(description="A built-in estimator, `oracle`, or your own as `file.py:Class`")
+    name: str = Field(description="A built-in estimator, `oracle`, `bound`, or your own as `file.py:Class`")
     label: str | None = Field(None, min_length=1, description="Its name in figures, tables and the sweep")
     tune: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         default_factory=dict, description="Values to try for each parameter, on separate seeds"
     )
 
-    def method(self, folder: Path) -> Method:
+    def method(self, folder: Path, references: Mapping[str, str]) -> Method:
         parameters = dict(self.model_extra or {})
         file, _, name = self.name.strip().rpartition(":")
         if file:
             return Method(name.strip(), _beside(folder, file.strip()), parameters, self.tune)
-        known = {known.casefold(): known for known in [*estimators.names(), ORACLE]}
+        known = {known.casefold(): known for known in [*estimators.names(), *references]}
         if name.endswith(".py"):
             raise InputError(f"name the class too, as in {name}:MyFilter")
         if name.casefold() not in known:
             raise InputError(f"unknown estimator {name!r}; {suggest(name, known.values())}")
-        return Method(known[name.casefold()], None, _lower(parameters), _lower(self.tune))
+        name = known[name.casefold()]
+        return Method(name, None, _lower(parameters), _lower(self.tune), name in references)
 
-    def label_for(self, method: Method) -> str:
-        return (self.label or "").strip() or (ORACLE_LABEL if method.full_name == ORACLE else method.name)
+    def label_for(self, method: Method, references: Mapping[str, str]) -> str:
+        return (self.label or "").strip() or references.get(method.full_name, method.name)
 
 
 def _lower(block: dict[str, Any]) -> dict[str, Any]:

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from uwchan.core.errors import InputError, suggest
-from uwchan.experiment.own_code import blamed_on, load
-from uwchan.experiment.signals import energy
-from uwchan.experiment.tally import CEILING
+from uwchan.experiment.methods.own_code import blamed_on, load
+from uwchan.experiment.signals.sampling import energy
 
 BLOCK_SAMPLES = 256
+BLOWN_UP_ENERGY = 1e30
 
 
 def own_class(file: Path, name: str) -> Any:
@@ -82,7 +82,7 @@ class OwnTracker:
             raise
         except Exception as error:
             # Plain floats and solvers raise where arrays would go on to infinity.
-            if isinstance(error, OverflowError) or not np.linalg.norm(self._taps) ** 2 < CEILING:
+            if isinstance(error, OverflowError) or not np.linalg.norm(self._taps) ** 2 < BLOWN_UP_ENERGY:
                 return np.inf
             raise
         self._taps = taps = self._estimator.cir

@@ -6,6 +6,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
 from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
@@ -63,15 +65,15 @@ def blamed_on(file: Path) -> Iterator[None]:
 
 def _run(file: Path) -> Code:
     name = f"own_{fingerprint(file)}"
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(file)
+    loader = SourceFileLoader(name, str(file))
+    module = sys.modules[name] = module_from_spec(spec_from_loader(name, loader))  # type: ignore[arg-type]
     # ModuleFinder also sees imports inside functions, which have not run yet.
     finder = ModuleFinder([str(file.parent)])
     with blamed_on(file):
         finder.run_script(str(file))
         beside = finder.modules.keys() - {"__main__"}
         with _own_imports(file.resolve().parent, beside):
-            exec(compile(file.read_bytes(), file, "exec"), vars(module))
+            loader.exec_module(module)
     found = [*finder.modules.values(), *(sys.modules[each] for each in set(_ADDED_MODULES) - beside)]
     files = sorted({Path(source).resolve() for each in found if (source := vars(each)["__file__"])})
     return Code(module, files, fingerprint(files))

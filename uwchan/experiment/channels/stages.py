@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from uwchan.core.errors import InputError, suggest
 from uwchan.core.inputs import Model
+from uwchan.core.limits import MAX_TRIAL_TAPS
 
 EVERY_SCENARIO = "all"
-MAX_TAPS = 2048
 # Scenario I's own ‖h‖², which is the level that the papers' parameters assume.
 ENERGY = 2.7
 
@@ -29,7 +29,7 @@ class GivenTaps(Model):
     """Taps that are used as they stand."""
 
     taps: list[Annotated[tuple[float, float], BeforeValidator(_tap, json_schema_input_type=float | str)]] = (
-        Field(min_length=1, max_length=MAX_TAPS)
+        Field(min_length=1, max_length=MAX_TRIAL_TAPS)
     )
 
     @model_validator(mode="after")
@@ -38,11 +38,19 @@ class GivenTaps(Model):
             raise InputError("every tap is zero, so NMSD has no meaning; make one non-zero")
         return self
 
+    @property
+    def length(self) -> int:
+        return len(self.taps)
+
+    @property
+    def nonzero(self) -> int:
+        return sum(map(any, self.taps))
+
 
 class RandomShape(Model):
     """Gaussian taps at random places, drawn anew for each trial."""
 
-    length: int = Field(64, ge=1, le=MAX_TAPS)
+    length: int = Field(64, ge=1, le=MAX_TRIAL_TAPS)
     nonzero: int | None = Field(
         None, ge=1, description="How many taps are not zero; all of them unless given"
     )
@@ -51,6 +59,14 @@ class RandomShape(Model):
 
 class RandomTaps(Model):
     random: RandomShape
+
+    @property
+    def length(self) -> int:
+        return self.random.length
+
+    @property
+    def nonzero(self) -> int:
+        return self.random.nonzero or self.random.length
 
 
 Stage = str | GivenTaps | RandomTaps

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from uwchan.experiment.published import Claim, Measure, Table, load_papers
+from uwchan.experiment.papers.published import Claim, Measure, Table, load_papers
 from uwchan.experiment.statistics import paired_p_value
+from uwchan.experiment.variables import task_of, upgraded
 
 CHANGED = "The experiment no longer has this point; to change a paper's experiment, copy it under a new name."
 NAMES = {
@@ -20,11 +21,15 @@ NAMES = {
 }
 
 
+class NotMeasured(Exception):
+    """The result lacks a variable or a point that a paper names."""
+
+
 def compare(data: Path, results: Mapping[str, Path]) -> list[dict[str, Any]]:
     """For each paper in data/published/, its tables and claims against its experiments' result files."""
     papers = []
     for paper in load_papers(data).values():
-        loaded = {name: xr.load_dataset(results[name]) for name in paper.experiments}
+        loaded = {name: upgraded(xr.load_dataset(results[name])) for name in paper.experiments}
         tables = [_table(table, loaded[table.experiment]) for table in paper.tables]
         claims = [_verdict(claim, loaded[claim.experiment]) for claim in paper.claims]
         papers.append({"title": paper.title, "citation": paper.citation, "tables": tables, "claims": claims})
@@ -32,18 +37,30 @@ def compare(data: Path, results: Mapping[str, Path]) -> list[dict[str, Any]]:
 
 
 def _measured(measure: Measure, result: xr.Dataset) -> xr.DataArray:
-    """Raises KeyError if the result lacks what the measure names."""
-    values = result[measure.variable or result.attrs["curve"]]
+    if (name := measure.variable or result.attrs["curve"]) not in result:
+        raise NotMeasured
+    values = result[name]
     if measure.over:
         values = _reduced(values.sel(sample=slice(*measure.over)), measure)
     if measure.minus:
-        values = values - values.sel(measure.minus, drop=True)
-    return values.sel(measure.at)
+        values = values - _at(values, measure.minus)
+    return _at(values, measure.at)
+
+
+def _at(values: xr.DataArray, place: Mapping[str, Any]) -> xr.DataArray:
+    for key, labels in place.items():
+        if key not in values.indexes or not set(np.ravel(labels)) <= set(values.indexes[key]):
+            raise NotMeasured
+    return values.sel(place, drop=True)
+
+
+def _main_trials(result: xr.Dataset) -> xr.DataArray:
+    return result[task_of(result).scalars()[0].variable("trials")]
 
 
 def _reduced(curves: xr.DataArray, measure: Measure) -> xr.DataArray:
     if not curves.sizes["sample"]:
-        raise KeyError("sample")
+        raise NotMeasured
     if measure.take == "samples_to_reach":
         return (curves > measure.level_db).cumprod("sample").sum("sample")
     return curves.mean("sample") if measure.take == "mean" else curves.std("sample")
@@ -58,8 +75,8 @@ def _table(table: Table, result: xr.Dataset) -> dict[str, Any]:
             update={"variable": place.get("variable", table.variable), "at": table.at | at}
         )
         try:
-            measured = _measured(cell, result).item()
-        except (KeyError, ValueError):
+            measured = _one(_measured(cell, result))
+        except NotMeasured:
             is_whole = False
             continue
         rows.append(
@@ -71,7 +88,7 @@ def _table(table: Table, result: xr.Dataset) -> dict[str, Any]:
             }
         )
     note = table.note if is_whole else f"Some rows are missing. {CHANGED}"
-    trials = int(result.steady_db.count("trial").max())
+    trials = int(result["trials_run"].max())
     return {
         "title": table.title,
         "experiment": table.experiment,
@@ -79,6 +96,12 @@ def _table(table: Table, result: xr.Dataset) -> dict[str, Any]:
         "note": note,
         "rows": rows,
     }
+
+
+def _one(values: xr.DataArray) -> float:
+    if values.size != 1:  # the experiment has gained a sweep
+        raise NotMeasured
+    return values.item()
 
 
 def _leaves(nested: Any, keys: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], float]]:
@@ -99,7 +122,7 @@ def _name(place: Mapping[Any, Any]) -> str:
 def _verdict(claim: Claim, result: xr.Dataset) -> dict[str, Any]:
     try:
         held, evidence = _check(claim, result)
-    except KeyError:
+    except NotMeasured:
         return {"claim": claim.claim, "held": False, "evidence": "Not measured.", "why": CHANGED}
     return {"claim": claim.claim, "held": held, "evidence": evidence, "why": "" if held else claim.why}
 
@@ -127,6 +150,7 @@ def _margin(claim: Claim, values: xr.DataArray, result: xr.Dataset) -> tuple[flo
     """How far the claim is from failing at one point, and the numbers that show it."""
     if claim.lowest:
         [(along, best)] = claim.lowest.items()
+        _at(values, claim.lowest)
         rivals = values.drop_sel({along: best})
         order = [rivals.idxmin(along).item(), best]
         pairs = [(rival, best) for rival in rivals[along].values]
@@ -135,16 +159,15 @@ def _margin(claim: Claim, values: xr.DataArray, result: xr.Dataset) -> tuple[flo
         pairs = list(itertools.combinations(order, 2))
     else:
         return values.item() - claim.above, _number(claim, values.item())
-    ordered = values.sel({along: order}).values
+    ordered = _at(values, {along: order}).values
     margin = float(-np.diff(ordered).max())
     evidence = ", ".join(
         f"{_number(claim, value)} for {_name({along: key})}"
         for key, value in zip(order, ordered, strict=True)
     )
     if claim.significance:
-        steady = [
-            [result.steady_db.sel(claim.at | {along: key}).values.ravel() for key in pair] for pair in pairs
-        ]
+        trials = _main_trials(result).where(~result["has_diverged"])
+        steady = [[_at(trials, claim.at | {along: key}).values.ravel() for key in pair] for pair in pairs]
         p_value = np.max([paired_p_value(*pair) for pair in steady])
         evidence += f"; the largest p-value is {p_value:.1g}"
         margin = margin if p_value < claim.significance else -np.inf

@@ -1,0 +1,60 @@
+"""A scenario's channel file, as the links that trials take turns on."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from uwchan.channel.shape import channel_shape
+from uwchan.experiment.channels.stages import ENERGY
+from uwchan.experiment.signals.sampling import energy
+
+# The spline is solved for this many at a time, so that its memory does not grow with the record.
+SOLVED_SNAPSHOTS = 256
+
+
+class Links:
+    """The links of a channel file, counted in C order, each scaled to the same energy."""
+
+    def __init__(self, path: Path) -> None:
+        # netCDF4 alone, because xarray would add half a second to every job.
+        import netCDF4
+
+        self.path, self.shape = path, channel_shape(path)
+        with netCDF4.Dataset(path) as file:
+            file.set_auto_mask(False)
+            self._grid = file["gain_db"].shape
+            self.live = np.flatnonzero(np.isfinite(file["gain_db"][...]))
+            self.tap_rate = float(file["tap_rate"][...])
+            self._duration_s = np.ptp(file["time"][...]) if self.shape.moves else 0
+        self.taps = lru_cache(maxsize=1 if self.shape.moves else 1024)(self._read)
+
+    def moving(self, link: int, samples: range, blocks: Iterable[slice]) -> Iterator[tuple[np.ndarray, ...]]:
+        """The taps and their energy in each block of `samples`, which count from the start of the record."""
+        from uwchan.dsp.splines import spline_coefficients, spline_weights
+        from uwchan.experiment.channels.moving import spline_rows
+
+        snapshots = self.taps(link)
+        step = (len(snapshots) - 1) / (self._duration_s * self.tap_rate)
+        intervals, weights = spline_weights(np.arange(samples.start, samples.stop) * step, len(snapshots))
+        weights, first, stop = weights.T.copy(), 0, 0
+        for block in blocks:
+            if (last := intervals[block][-1]) >= stop:
+                first = intervals[block.start]
+                stop = min(max(last, first + SOLVED_SNAPSHOTS), intervals[-1]) + 1
+                coefficients = spline_coefficients(snapshots, first, stop).view(float)
+            rows, energies = spline_rows(coefficients, intervals[block] - first, weights[block])
+            yield rows.view(complex), energies
+
+    def _read(self, link: int) -> np.ndarray:
+        """One link's taps: (tap,), or (time, tap) if it moves."""
+        import netCDF4
+
+        place = (*np.unravel_index(link, self._grid), ...)
+        with netCDF4.Dataset(self.path) as file:
+            file.set_auto_mask(False)
+            taps = file["cir_real"][place].astype(complex)
+            taps.imag = file["cir_imag"][place]
+        taps *= np.sqrt(ENERGY / energy(taps).mean())
+        return taps

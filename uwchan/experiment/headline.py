@@ -1,0 +1,104 @@
+"""A result in a few plain lines: who was best, and what needs a second look."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import xarray as xr
+
+from uwchan.experiment.variables import AT_THE_EDGE, NOT_REACHED, task_of, upgraded
+
+MOST_NAMES, MOST_FLAGS = 6, 6
+
+
+def headline(result: xr.Dataset) -> list[str]:
+    """The main result, and then the first few of `flags`."""
+    result = upgraded(result)
+    flagged = flags(result)
+    more = [f"The report flags {len(flagged) - MOST_FLAGS} more."] if len(flagged) > MOST_FLAGS else []
+    return [_who_won(result), *flagged[:MOST_FLAGS], *more]
+
+
+def flags(result: xr.Dataset) -> list[str]:
+    """What did not run in full, what diverged, and what tuning could not settle."""
+    result = upgraded(result)
+    lines = [*(f"Left out: {why}." for why in np.unique(result["left_out"]) if why), *_shortfalls(result)]
+    diverged, ran = (_by_estimator(result[name]).sum(axis=0) for name in ("diverged", "trials_run"))
+    labels = result["estimator"].values
+    if diverged.any():
+        counts = (f"{labels[i]} {diverged[i]:,} of {ran[i]:,}" for i in np.flatnonzero(diverged))
+        lines.append(f"Trials that diverged: {_listed(counts)}.")
+    tuned = _by_estimator(result["tuned"]).astype(str)
+    for mark, words in (
+        (AT_THE_EDGE, "Tuned to the edge of a grid, so a wider one may do better"),
+        (NOT_REACHED, "No setting met `tuning_reach`"),
+    ):
+        if (marked := (np.char.find(tuned, mark) >= 0).any(axis=0)).any():
+            lines.append(f"{words}: {_listed(labels[marked])}.")
+    return lines
+
+
+def rival_losses(result: xr.Dataset) -> xr.DataArray:
+    """The main metric, so that lower is better. NaN for a reference, and for a method that ever diverged."""
+    task = task_of(result)
+    metric = task.scalars()[0]
+    is_rival = ~result["method"].isin(list(task.references)) & (result["diverged"] == 0)
+    return metric.loss(result[metric.name]).where(is_rival)
+
+
+def _who_won(result: xr.Dataset) -> str:
+    metric, labels = task_of(result).scalars()[0], result["estimator"].values
+    start, units = f"{result.attrs['title']}: ", "" if metric.units == "1" else f" {metric.units}"
+    losses = _by_estimator(rival_losses(result))
+    losses = losses[~np.isnan(losses).all(axis=1)]
+    if not losses.size:
+        return f"{start}no estimator ran without diverging."
+    winners, ordered = np.nanargmin(losses, axis=1), np.sort(losses, axis=1)
+    if np.isnan(ordered[:, 1:]).all() and len(set(winners)) == 1:
+        values = _span(metric.loss(ordered[:, 0]))
+        return f"{start}{labels[winners[0]]} has a {metric.words} of {values}{units}."
+    leads = ordered[:, 1] - ordered[:, 0]
+    if len(losses) == 1:
+        best, second = labels[np.argsort(losses[0])[:2]]
+        value = f"{metric.words} of {_span(metric.loss(ordered[:, 0]))}{units}"
+        return f"{start}{best} is best, with a {value}, {_span(leads)}{units} ahead of {second}."
+    wins = [
+        f"{labels[winner]} at {count} of {len(losses)} points"
+        + (f", by {lead}{units}" if (lead := _span(leads[winners == winner])) else "")
+        for winner, count in Counter(winners).most_common()
+    ]
+    return f"{start}best in {metric.words} is {_listed(wins, '; ')}."
+
+
+def _shortfalls(result: xr.Dataset) -> Iterator[str]:
+    """A line for each channel and reason, since the points of one channel fall short alike."""
+    short: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    reasons, counts = (_by_estimator(result[name]) for name in ("shortfall", "trials_run"))
+    for point, index in np.argwhere(reasons != ""):
+        if not result["left_out"].values.flat[point]:
+            stages = json.loads(result["setting"].values.flat[point])["channel"].values()
+            names = " and ".join(stage for stage in stages if isinstance(stage, str))
+            place = f"{names or 'the channel'} ({result['taps'].values.flat[point]:,} taps)"
+            label, count, why = result["estimator"].values[index], counts[point, index], reasons[point, index]
+            what = f"ran {count:,} trial{'s' * int(count > 1)}" if count else "did not run"
+            short[place, why][f"{label} {what}"] = None
+    for (place, why), whats in short.items():
+        yield f"On {place}, {', '.join(whats)}: {why}."
+
+
+def _by_estimator(values: xr.DataArray) -> np.ndarray:
+    """A row for each point."""
+    return values.transpose(..., "estimator").values.reshape(-1, values.sizes["estimator"])
+
+
+def _span(values: np.ndarray) -> str:
+    known = values[~np.isnan(values)]
+    ends = [f"{value:.3g}" for value in (known.min(), known.max())] if known.size else []
+    return " to ".join(dict.fromkeys(ends)).replace("-", "−")
+
+
+def _listed(names: Iterable[object], separator: str = ", ") -> str:
+    texts = list(map(str, names))
+    more = f" and {len(texts) - MOST_NAMES} more" if len(texts) > MOST_NAMES else ""
+    return separator.join(texts[:MOST_NAMES]) + more

@@ -1,0 +1,1 @@
+"""What an experiment compares: built-in estimators, references, and the classes that users write."""

@@ -1,0 +1,1 @@
+"""What a trial sends, and the noise that it adds."""

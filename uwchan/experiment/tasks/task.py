@@ -1,0 +1,95 @@
+"""A task turns one trial and one method into named metrics. All that comes after reads only those."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, ClassVar
+
+import numpy as np
+
+from uwchan.experiment.draws import Trial
+from uwchan.experiment.methods.entries import Method
+from uwchan.experiment.setting import Setting, Size
+
+
+class Averaging(Enum):
+    """How trials are combined. A task gives a POWER as a plain ratio, and the result holds its dB."""
+
+    MEAN = "the mean over trials"
+    POWER = "the dB of the mean over trials"
+
+    def shown(self, values: Any) -> Any:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return 10 * np.log10(values) if self is Averaging.POWER else values
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A number for each trial or, if it is a curve, for each sample. `name` is its mean's in the result."""
+
+    name: str
+    words: str
+    units: str
+    averaging: Averaging = Averaging.MEAN
+    is_curve: bool = False
+    higher_is_better: bool = False
+    renamed: Mapping[str, str] = field(default_factory=dict)
+
+    def variable(self, statistic: str) -> str:
+        """The result's name for one of its statistics, such as `low`."""
+        return self.name if statistic == "mean" else self.renamed.get(statistic, f"{self.name}_{statistic}")
+
+    def loss(self, values: Any) -> Any:
+        """The values, with the sign that makes lower better."""
+        return -values if self.higher_is_better else values
+
+    @property
+    def label(self) -> str:
+        return self.words[0].upper() + self.words[1:] + ("" if self.units == "1" else f" ({self.units})")
+
+
+@dataclass(frozen=True)
+class Score:
+    """One method's metrics in one trial, and what they cost."""
+
+    values: Mapping[str, Any]
+    diverged: bool = False
+    seconds: float = 0.0
+    flops_per_sample: float = np.nan
+
+
+class Task(ABC):
+    """The trials of one setting at one size. Making one must be quick, since planning does."""
+
+    metrics: ClassVar[tuple[Metric, ...]]
+    """The first that is not a curve decides tuning and who is best. Figures show the first curve."""
+    references: ClassVar[Mapping[str, str]] = {}
+    """The label of each method that is told part of the answer, by its name. Those are not rivals."""
+
+    def __init__(self, setting: Setting, size: Size) -> None:
+        self.setting, self.size = setting, size
+
+    @classmethod
+    def scalars(cls) -> list[Metric]:
+        return [metric for metric in cls.metrics if not metric.is_curve]
+
+    @classmethod
+    def curves(cls) -> list[Metric]:
+        return [metric for metric in cls.metrics if metric.is_curve]
+
+    @abstractmethod
+    def score(self, trial: Trial, methods: Sequence[Method]) -> list[Score]:
+        """Each method's score, which must not depend on the others: they come together only to share work."""
+
+    @abstractmethod
+    def seconds(self, method: Method) -> float:
+        """The nominal time of one trial, without drawing it."""
+
+    @abstractmethod
+    def memory_bytes(self, method: Method) -> int:
+        """What the method holds while it runs."""
+
+    def obstacle(self, method: Method) -> str:
+        """Why the method cannot run here, or nothing."""
+        return ""

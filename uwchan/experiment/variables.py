@@ -1,0 +1,89 @@
+"""The variables of a result: those of its task's metrics, and those that every result has."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from uwchan.experiment.tasks import TASKS
+from uwchan.experiment.tasks.identification import DIVERGED_DB
+from uwchan.experiment.tasks.task import Metric, Task
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+CURVE, TRIALS, EACH = ("estimator", "sample"), ("estimator", "trial"), ("estimator",)
+# What `tuned` says of a choice that needs another look.
+AT_THE_EDGE, NOT_REACHED = "edge of the grid", "which none met"
+
+
+class Variable(NamedTuple):
+    """`dims` come after the swept keys, and `blank` is the value where nothing ran."""
+
+    dims: tuple[str, ...]
+    blank: Any
+    units: str
+    long_name: str
+
+
+_COMMON = {
+    "diverged": Variable(EACH, 0, "1", "trials that diverged"),
+    "has_diverged": Variable(TRIALS, False, "1", "whether a trial diverged"),
+    "link": Variable(("trial",), -1, "1", "the link that a trial took, counted from 0 in C order, or -1"),
+    "flops_per_sample": Variable(EACH, np.nan, "1", "real operations a sample, on complex data"),
+    "tuned": Variable(EACH, "", "", "the values that tuning picked"),
+    "parameters": Variable(EACH, "", "", "the parameters that ran, as JSON"),
+    "us_per_sample": Variable(EACH, np.nan, "us", "measured time a sample"),
+    "trials": Variable((), 0, "1", "the most trials that an estimator ran"),
+    "samples": Variable((), 0, "1", "samples in a trial"),
+    "taps": Variable((), 0, "1", "length of the channel and of every filter"),
+    "nonzero_share": Variable((), np.nan, "1", "share of taps that are not zero, as the first trial starts"),
+    "setting": Variable((), "", "", "what was drawn, with defaults filled in, as JSON"),
+    "left_out": Variable((), "", "", "why this point did not run"),
+    "trials_run": Variable(EACH, 0, "1", "trials that this estimator ran"),
+    "shortfall": Variable(EACH, "", "", "why this estimator ran fewer trials than asked, or none"),
+    "gsnr_db": Variable(
+        (), np.nan, "dB", "signal power over the noise's dispersion, as the mean over trials"
+    ),
+    "tap_rate": Variable((), np.nan, "Hz", "samples a second, on a scenario"),
+}
+
+
+def variables(task: type[Task]) -> dict[str, Variable]:
+    return {name: each for metric in task.metrics for name, each in _of_metric(metric).items()} | _COMMON
+
+
+def _of_metric(metric: Metric) -> dict[str, Variable]:
+    words, units = metric.words, metric.units
+    mean = f"{words}, as {metric.averaging.value}"
+    if metric.is_curve:
+        return {metric.name: Variable(CURVE, np.nan, units, mean)}
+    statistics = {
+        "trials": (TRIALS, units, f"a trial's {words}"),
+        "mean": (EACH, units, f"{mean} that converged"),
+        "variance": (EACH, units if units == "1" else f"{units}2", f"variance of the {words} over trials"),
+        "low": (EACH, units, f"low end of the 95% interval of the mean {words}"),
+        "high": (EACH, units, f"high end of the 95% interval of the mean {words}"),
+        "all": (EACH, units, f"{mean}, with those that diverged"),
+        "p_value": (EACH, "1", f"paired t-test of the {words} against the estimator listed before"),
+    }
+    return {metric.variable(key): Variable(dims, np.nan, *rest) for key, (dims, *rest) in statistics.items()}
+
+
+def task_of(result: "xr.Dataset") -> type[Task]:
+    return TASKS[result.attrs["task"]]
+
+
+def upgraded(result: "xr.Dataset") -> "xr.Dataset":
+    """A result with today's variables, even if uwchan 0.1 wrote it."""
+    if "task" in result.attrs:
+        return result
+    steady, left_out = result["steady_db"], result["left_out"]
+    unknown = result["nonzero_share"] * np.nan
+    return result.assign_attrs(task="identification").assign(
+        has_diverged=steady > DIVERGED_DB,
+        steady_all_db=steady.mean("trial"),
+        trials_run=steady.count("trial"),
+        shortfall=left_out.broadcast_like(result["diverged"]),
+        gsnr_db=unknown,
+        tap_rate=unknown,
+    )
