@@ -9,10 +9,8 @@ from uwchan.readers.profiles import Floats, Indices, in_order
 
 # Fewer rows than this are a table that someone typed.
 MIN_LOG_ROWS = 8
-# After a soak the probe is hauled up to within this depth...
-SOAK_RETURN_M = 10.0
-# ...or else it was soaked no deeper than this, and lowered from there.
-SHALLOW_SOAK_M = 5.0
+# After a soak the probe is hauled up near the surface, or else the soak was shallow and it goes on down.
+SOAK_RETURN_M, SHALLOW_SOAK_M = 10.0, 5.0
 SAME_WATER_M_S = 0.5
 # A pressure glitch lasts up to this many rows, and leaps by several of the probe's steps and half a metre.
 GLITCH_ROWS, GLITCH_STEPS, GLITCH_M = 3, 5, 0.5

@@ -13,16 +13,14 @@ from uwchan.readers.profiles import Floats, Mask, downward, water_speed
 from uwchan.readers.table import Table, varies
 
 EXAMPLE = "depth_m: 1, sound_speed_m_s: 2"
-# A gauge that reads this in air is measuring absolute pressure...
-AIR_PRESSURE_DBAR = (9.5, 10.7)
-# ...and it reads up to this if its log was trimmed to start a few metres down.
-TRIMMED_START_DBAR = 15.0
+# A gauge of absolute pressure reads this in air, and more if its log was trimmed to start a few metres down.
+AIR_PRESSURE_DBAR, TRIMMED_START_DBAR = (9.5, 10.7), 15.0
 # Down to here, an impossible speed is a sensor that is not yet wet.
 SPLASH_M = 1.5
 # A measured speed and the one that temperature and salinity give differ by less, if all sensors work.
 AGREEMENT_M_S = 5.0
 _SEA_PRESSURE = re.compile(r"sea[ _]?pres|ctdprs|^pr[ds]?[me]\b", re.IGNORECASE)
-_LATITUDE = re.compile(r"(?<!default )latitude\s*[=:,;]\s*-?([0-8]?\d)\b", re.IGNORECASE)
+_LATITUDE = re.compile(r"(?<!default )\blat(?:itude|\.)\s*[=:,;]\s*-?0?([0-8]?\d)\b", re.IGNORECASE)
 
 
 def like_water(speeds: Floats) -> Mask:
@@ -47,7 +45,7 @@ def _dry(depths: Floats, speeds: Floats, salt: Floats) -> Mask:
 def wet_readings(table: Table, salinity: float | None, usual_salinity: float | None) -> Floats:
     """Depths, speeds, temperatures and salinities, with NaN for what the file lacks."""
     quantity, depths = _levels(table)
-    speeds, heat, salt = _water(table, depths, salinity, usual_salinity)
+    speeds, heat, salt = _water(table, depths, None, salinity, usual_salinity)
     if quantity != "depth":
         # So far a decibar was a metre, which is near enough to tell air from water and to weigh the water.
         dry = _dry(depths, speeds, salt)
@@ -56,7 +54,7 @@ def wet_readings(table: Table, salinity: float | None, usual_salinity: float | N
         if np.isnan(salt).all() and usual_salinity is not None:
             salt[:] = usual_salinity
         depths = seawater.depth_from_pressure(pressures, heat, np.where(dry, np.nan, salt), _latitude(table))
-        speeds, heat, salt = _water(table, depths, salinity, usual_salinity)
+        speeds, heat, salt = _water(table, depths, pressures, salinity, usual_salinity)
     if (heard := speeds[np.nan_to_num(speeds) != 0]).size and not like_water(heard).any():
         water_speed(float(np.median(heard)), ", or give the unit in the heading or in `columns`")
     # Deeper down an impossible speed is a fault, except the 0 that a sensor writes when it hears no echo.
@@ -67,7 +65,9 @@ def wet_readings(table: Table, salinity: float | None, usual_salinity: float | N
     return np.array([depths, speeds, heat, salt])[:, kept]
 
 
-def _water(table: Table, depths: Floats, salinity: float | None, usual: float | None) -> tuple[Floats, ...]:
+def _water(
+    table: Table, depths: Floats, pressures: Floats | None, salinity: float | None, usual: float | None
+) -> tuple[Floats, ...]:
     named = "sound_speed" in table.named
     replaced = not named and (salinity is not None or {"salinity", "conductivity"} & set(table.named))
     speeds = None if replaced else table.find("sound_speed")
@@ -78,7 +78,8 @@ def _water(table: Table, depths: Floats, salinity: float | None, usual: float | 
         given = usual if salinity is None and not salty else salinity
         if speeds is None or (table.has("temperature") and (salty or given is not None)):
             salt = _salinities(table, heat := _temperatures(table), depths, given)
-            return seawater.sound_speed(heat, salt, depths, _latitude(table)), heat, salt
+            dbar = seawater.pressure_at(depths, salt, _latitude(table)) if pressures is None else pressures
+            return seawater.speed_at_pressure(heat, salt, dbar), heat, salt
     # Beside a measured speed the rest need not be readable. Sensors that are not fitted read 0 throughout.
     with suppress(InputError):
         heat = _temperatures(table) if table.has("temperature") else heat

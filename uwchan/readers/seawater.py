@@ -17,12 +17,13 @@ TEMPERATURES_C = (-2.5, 40.0)
 SALINITIES = (0.0, 45.0)
 
 
-def sound_speed(
-    temperatures: Values, salinities: Values, depths: Values, latitude: float = MIDDLE_LATITUDE_DEG
-) -> Floats:
+def sound_speed(temperatures: Values, salinities: Values, depths: Values) -> Floats:
+    return speed_at_pressure(temperatures, salinities, pressure_at(depths, salinities))
+
+
+def speed_at_pressure(temperatures: Values, salinities: Values, pressures: Values) -> Floats:
     import gsw
 
-    pressures = pressure_at(depths, salinities, latitude)
     return gsw.sound_speed_t_exact(gsw.SR_from_SP(salinities), temperatures, pressures)
 
 
