@@ -53,10 +53,15 @@ def test_the_noise_is_the_same_however_long_the_trial(noise):
 
 
 @pytest.mark.parametrize(
-    ("noise", "alpha"),
-    [("stable", 1.5), ({"model": "cauchy", "isotropic": True, "scale": 7}, 1), ("gaussian", 2)],
+    ("noise", "alpha", "level"),
+    [
+        ("stable", 1.5, {"gsnr_db": 15}),
+        ("stable", 1.5, {"snr_db": 20}),
+        ({"model": "cauchy", "isotropic": True, "scale": 7}, 1, {"gsnr_db": 15}),
+        ({"model": "cauchy", "scale": 7}, 1, {}),
+        ("gaussian", 2, {"gsnr_db": 15}),
+    ],
 )
-@pytest.mark.parametrize("level", [{"gsnr_db": 15}, {"snr_db": 20}])
 def test_the_generalised_snr_is_the_signals_power_over_the_dispersion(noise, alpha, level):
     trial = draws(noise=noise, samples=40_000, channel={"taps": [2]}, **level).trial(0)
     noise = (trial.d - 2 * trial.x).real

@@ -99,7 +99,8 @@ class Draws:
         clean, power = _received(x, stretches(), self.size.taps)
         noise, gain = self._noise(number, power)
         gsnr_db = np.nan
-        if (law := setting.noise.stable_law(self._is_complex)) and power:
+        law = setting.noise.stable_law(self._is_complex)
+        if law and power and (law[0] < 2 or setting.gsnr_db is not None):
             gsnr_db = 10 * np.log10(power) - 10 * law[0] * np.log10(gain * law[1])
         link = self.link(number, setting.scenarios[0]) if setting.scenarios else -1
         seed = int(self.rng(number, Stream.ESTIMATOR).integers(2**32))

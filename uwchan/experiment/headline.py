@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import xarray as xr
 
+from uwchan.experiment.tasks.task import Metric
 from uwchan.experiment.variables import AT_THE_EDGE, NOT_REACHED, task_of, upgraded
 
 MOST_NAMES, MOST_FLAGS = 6, 6
@@ -39,18 +40,16 @@ def flags(result: xr.Dataset) -> list[str]:
     return lines
 
 
-def rival_losses(result: xr.Dataset) -> xr.DataArray:
-    """The main metric, so that lower is better. NaN for a reference, and for a method that ever diverged."""
-    task = task_of(result)
-    metric = task.scalars()[0]
-    is_rival = ~result["method"].isin(list(task.references)) & (result["diverged"] == 0)
+def rival_losses(result: xr.Dataset, metric: Metric) -> xr.DataArray:
+    """The means, signed so that lower is better. NaN for a reference, and for a method that ever diverged."""
+    is_rival = ~result["method"].isin(list(task_of(result).references)) & (result["diverged"] == 0)
     return metric.loss(result[metric.name]).where(is_rival)
 
 
 def _who_won(result: xr.Dataset) -> str:
     metric, labels = task_of(result).scalars()[0], result["estimator"].values
     start, units = f"{result.attrs['title']}: ", "" if metric.units == "1" else f" {metric.units}"
-    losses = _by_estimator(rival_losses(result))
+    losses = _by_estimator(rival_losses(result, metric))
     losses = losses[~np.isnan(losses).all(axis=1)]
     if not losses.size:
         return f"{start}no estimator ran without diverging."

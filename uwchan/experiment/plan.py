@@ -172,7 +172,7 @@ def _entrant(task: Task, method: Method, limit_s: float) -> Entrant:
     counts = range(1, size.trials + 1)
     trials = bisect(counts, limit_s, key=lambda count: count * each + tuning(count))
     shortfall = f"a full run would take over {limit_s:.3g} s; raise `time_limit_s`"
-    memory = max(map(task.memory_bytes, candidates))
+    memory = max(map(task.memory_bytes, candidates)) if trials else 0
     return Entrant(method, trials, shortfall * (trials < size.trials), each, tuning(trials), memory)
 
 

@@ -24,7 +24,7 @@ SAMPLES_PER_TAP = 30
 RECORDED_INPUT_SAMPLES = 100_000
 # Under `channel: all`, a channel this long gives each estimator so many seconds a point. On a very long one
 # the time grows with the taps, so that an O(L) estimator always runs.
-LONG_TAPS, LONG_SECONDS, VERY_LONG_TAPS = 256, 5.0, 2048
+LONG_TAPS, LONG_SECONDS, VERY_LONG_TAPS = 256, 6.0, 2048
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
-"""Figures of one experiment. They follow its sweep: curves, steady state against a value, or a map."""
+"""Figures of one experiment. They follow its sweep: curves, a metric against a value, or a map."""
 
 import json
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from uwchan.experiment.tasks.identification import DIVERGED_DB
+from uwchan.experiment.tasks.task import Metric
+from uwchan.experiment.variables import task_of, upgraded
 from uwchan.report.style import DASH_DOT, DASHED, DOTTED, GREY, SOLID, Named, line_styles, panels
 from uwchan.report.sweep import key_label, points, sample_counts, swept_keys, value_label
 from uwchan.report.tables import signed
@@ -22,26 +24,24 @@ MOST_PANELS = 8
 MOST_VALUES = 10
 LINE_CHARACTERS = 48
 MOST_CURVE_POINTS = 1500
-STEADY_LABEL = "Steady-state NMSD (dB)"
-# Above this a curve has diverged, and following it would flatten all the others.
-HIGHEST_SHOWN_DB = 20
 
 Panel = tuple[str, xr.Dataset]
 
 
 def result_figures(result: xr.Dataset) -> Iterator[Named]:
+    result = upgraded(result)
     naming, numeric = swept_keys(result)
-    rows = list(_rows(result, naming))
-    split = [_by_estimator(row, numeric) for row in rows] if numeric else []
-    if not numeric:
-        yield from ((f"curves-{number}", _learning_curves(parts)) for number, parts in _pages(rows))
-    elif len(numeric) == 1:
-        yield from ((f"steady-{number}", _steady_state(parts, *numeric)) for number, parts in _pages(rows))
-        yield from (
-            (f"curves-{number}", _curves_by_value(parts, *numeric)) for number, parts in _pages(split)
-        )
-    else:
-        yield from ((f"map-{number}", _maps(parts, *numeric)) for number, parts in _pages(split))
+    rows, metrics = list(_rows(result, naming)), task_of(result).scalars()
+    pages = _pages([_by_estimator(row, numeric) for row in rows] if numeric else rows)
+    if len(numeric) == 1:
+        for number, (metric, parts) in enumerate(product(metrics, _pages(rows)), 1):
+            yield f"steady-{number}", _against_value(parts, metric, *numeric)
+    if len(numeric) == 2:
+        for number, (metric, parts) in enumerate(product(metrics, pages), 1):
+            yield f"map-{number}", _maps(parts, metric, *numeric)
+    elif result.attrs["curve"]:
+        for number, parts in enumerate(pages, 1):
+            yield f"curves-{number}", _curves_by_value(parts, *numeric) if numeric else _learning_curves(parts)
 
 
 def _rows(result: xr.Dataset, keys: list[str]) -> Iterator[list[Panel]]:
@@ -50,17 +50,23 @@ def _rows(result: xr.Dataset, keys: list[str]) -> Iterator[list[Panel]]:
         yield [(", ".join(filter(None, [outer, name])), panel) for name, panel in points(part, keys[-1:])]
 
 
-def _pages(rows: list[list[Panel]]) -> Iterator[tuple[int, list[Panel]]]:
-    """The number and the panels of each figure, which has a few of one row."""
-    pages = (row[start : start + MOST_PANELS] for row in rows for start in range(0, len(row), MOST_PANELS))
-    return enumerate(pages, start=1)
+def _pages(rows: list[list[Panel]]) -> list[list[Panel]]:
+    """The panels of each figure, which has a few of one row."""
+    return [row[start : start + MOST_PANELS] for row in rows for start in range(0, len(row), MOST_PANELS)]
+
+
+def _that_ran(parts: list[Panel]) -> dict[str, dict[str, Any]]:
+    """The style of each estimator that ran in any of the panels, by its label."""
+    labels = [str(label) for label in parts[0][1]["estimator"].values]
+    ran = sum(part["trials_run"].sum(part["taps"].dims).values for _, part in parts)
+    return {label: style for label, style, count in zip(labels, line_styles(labels), ran, strict=True) if count}
 
 
 def _by_estimator(parts: list[Panel], keys: list[str]) -> list[Panel]:
     """A panel for each estimator that `keys` act on: all of them, unless the keys are parameters of some."""
     split = []
     for name, part in parts:
-        labels = [str(label) for label in part["estimator"].values]
+        labels = list(_that_ran([(name, part)]))
         owners = {key.rpartition(".")[0].lower() for key in keys}
         shown = (
             [label for label in labels if label.lower() in owners]
@@ -73,12 +79,11 @@ def _by_estimator(parts: list[Panel], keys: list[str]) -> list[Panel]:
 
 def _learning_curves(parts: list[Panel]) -> Figure:
     figure, axes = panels(len(parts))
-    labels = [str(label) for label in parts[0][1]["estimator"].values]
+    styles = _that_ran(parts)
     for panel, (name, part) in zip(axes, parts, strict=True):
-        _draw_curves(
-            panel, name, {f"of {label}": part.sel(estimator=label) for label in labels}, line_styles(labels)
-        )
-    _legend(figure, axes[0], labels)
+        runs = {f"of {label}": part.sel(estimator=label) for label in styles}
+        _draw_curves(panel, name, runs, list(styles.values()))
+    _legend(figure, axes[0], list(styles))
     return figure
 
 
@@ -99,42 +104,48 @@ def _curves_by_value(parts: list[Panel], key: str) -> Figure:
 def _draw_curves(
     axes: Axes, title: str, runs: Mapping[str, xr.Dataset], styles: Sequence[dict[str, Any]]
 ) -> None:
+    first = next(iter(runs.values()))
+    metric = next(each for each in task_of(first).curves() if each.name == first.attrs["curve"])
     samples = max(int(sample_counts(run)) for run in runs.values())
-    stride = -(-samples // MOST_CURVE_POINTS)
+    kept = int(np.searchsorted(first["sample"].values, samples, "right"))
+    drawn = slice(0, kept, -(-kept // MOST_CURVE_POINTS))
     for run, style in zip(runs.values(), styles, strict=True):
-        curve = run[run.attrs["curve"]].isel(sample=slice(0, samples, stride))
-        (line,) = axes.plot(curve["sample"], curve.where(curve <= HIGHEST_SHOWN_DB), **style)
-        line.set_marker("")
-    for change in list(json.loads(run["setting"].item())["channel"])[1:]:
+        curve = run[metric.name].values[drawn]
+        curve = np.where(curve <= metric.highest_drawn, curve, np.nan)
+        axes.plot(run["sample"].values[drawn], curve, **style | {"marker": ""})
+    for change in list(json.loads(first["setting"].item())["channel"])[1:]:
         axes.axvline(int(change), color=GREY, linewidth=0.5, zorder=0)
-    quantity = "NMSD (dB)" if run.attrs["curve"] == "nmsd_db" else "NMSD, mean of dB values (dB)"
+    if np.isfinite(rate := float(first["tap_rate"])):
+        seconds = axes.secondary_xaxis("top", functions=(lambda sample: sample / rate, lambda time: time * rate))
+        seconds.xaxis.set_major_formatter("{x:g} s")
+        seconds.locator_params(nbins=5)
     counts = [f"{int(run['diverged'])} {name}" for name, run in runs.items() if run["diverged"]]
     title = _wrapped(title, f"Diverged trials: {', '.join(counts)}" if counts else "")
-    axes.set(xlabel="Sample", ylabel=quantity, xlim=(0, samples), title=title)
+    axes.set(xlabel="Sample", ylabel=metric.label, xlim=(0, samples), title=title)
     axes.grid()
 
 
-def _steady_state(parts: list[Panel], key: str) -> Figure:
+def _against_value(parts: list[Panel], metric: Metric, key: str) -> Figure:
     figure, axes = panels(len(parts))
-    labels = [str(label) for label in parts[0][1]["estimator"].values]
+    styles = _that_ran(parts)
     for panel, (name, part) in zip(axes, parts, strict=True):
         part = part.sortby(key)
         values = part[key].values
-        for label, style in zip(labels, line_styles(labels), strict=True):
-            _draw_steady(panel, values, part.sel(estimator=label), style)
+        for label, style in styles.items():
+            _draw_means(panel, values, part.sel(estimator=label), metric, style)
         if values[0] > 0 and values[-1] >= 15 * values[0] and np.ptp(np.diff(values)) > np.diff(values).min():
             panel.set_xscale("log")
             panel.xaxis.set_minor_locator(NullLocator())
         ticks = _a_few(values)
         panel.set_xticks(ticks, [value_label(value) for value in ticks])
-        panel.set(xlabel=_wrapped(key_label(key)), ylabel=STEADY_LABEL, title=_wrapped(name))
+        panel.set(xlabel=_wrapped(key_label(key)), ylabel=metric.label, title=_wrapped(name))
         panel.grid()
-    _legend(figure, axes[0], labels)
+    _legend(figure, axes[0], list(styles))
     return figure
 
 
-def _draw_steady(axes: Axes, values: np.ndarray, run: xr.Dataset, style: dict[str, Any]) -> None:
-    mean, low, high = (_converged(run, f"steady_{name}_db") for name in ("mean", "low", "high"))
+def _draw_means(axes: Axes, values: np.ndarray, run: xr.Dataset, metric: Metric, style: dict[str, Any]) -> None:
+    mean, low, high = (_converged(run, metric.variable(name)) for name in ("mean", "low", "high"))
     axes.plot(values, mean, **style)
     axes.fill_between(values, low, high, color=style["color"], alpha=0.2, linewidth=0)
     axes.dataLim.update_from_data_x(values, ignore=False)  # A value keeps its place if every trial diverged.
@@ -146,18 +157,18 @@ def _draw_steady(axes: Axes, values: np.ndarray, run: xr.Dataset, style: dict[st
 
 def _converged(run: xr.Dataset, name: str) -> np.ndarray:
     """NaN where every trial diverged, since hundreds of dB would flatten all the rest."""
-    return np.where(run["steady_mean_db"].values > DIVERGED_DB, np.nan, run[name].values)
+    return np.where(run["diverged"] == run["trials_run"], np.nan, run[name].values)
 
 
-def _maps(parts: list[Panel], row_key: str, column_key: str) -> Figure:
+def _maps(parts: list[Panel], metric: Metric, row_key: str, column_key: str) -> Figure:
     figure, axes = panels(len(parts), height=2.8)
     runs = [part.transpose(row_key, column_key, ...) for _, part in parts]
-    grids = np.ma.masked_invalid([_converged(run, "steady_mean_db") for run in runs])
+    grids = np.ma.masked_invalid([_converged(run, metric.name) for run in runs])
     # One scale for all, so that a colour means the same for every estimator.
     norm = Normalize(grids.min(), grids.max()) if grids.count() else Normalize(-1, 0)
     for panel, (name, _), run, steady in zip(axes, parts, runs, grids.filled(np.nan), strict=True):
         image = panel.imshow(steady, origin="lower", aspect="auto", norm=norm)
-        figure.colorbar(image, label=STEADY_LABEL)
+        figure.colorbar(image, label=metric.label)
         for (row, column), value in np.ndenumerate(steady):
             text = signed(value) if np.isfinite(value) and steady.size <= 100 else ""
             text += "†" * bool(run["diverged"].values[row, column])

@@ -7,7 +7,10 @@ from typing import Any
 
 import xarray as xr
 
+import estimators
 from uwchan.experiment.sweep import describe
+from uwchan.experiment.variables import task_of, upgraded
+from uwchan.report.tables import shared_gsnr, signed
 
 LABELS = {
     "channel": "Channel",
@@ -16,9 +19,15 @@ LABELS = {
     "input": "Input",
     "noise": "Noise",
     "snr_db": "SNR (dB)",
+    "gsnr_db": "Generalised SNR (dB)",
+    "tuning_reach": "Tuned to reach",
     "seed": "Seed",
 }
 LONGEST_TEXT = 160
+FROM_THE_PAPERS = {
+    *("LMS", "MCC", "PMCC", "RKRSL", "PRKRSL", "VFF-RKRSL", "VFF-PRKRSL"),
+    *("RLS", "RMC", "RMEE", "CR-RLS", "CR-RMC", "CR-RMEE"),
+}
 
 
 def shared_setting(result: xr.Dataset) -> dict[str, str]:
@@ -29,7 +38,35 @@ def shared_setting(result: xr.Dataset) -> dict[str, str]:
         setting["snr_db"] = "not set: the noise keeps its own level"
     if not setting.get("drift"):
         setting.pop("drift", None)
-    return {label: _text(setting[key]) for key, label in LABELS.items() if key in setting}
+    if "gsnr_db" in result.data_vars and (level := shared_gsnr(result)) is not None:
+        setting["gsnr_db"] = signed(level)
+    if reach := setting.get("tuning_reach"):
+        setting["tuning_reach"] = f"{signed(reach['level_db'])} dB by sample {reach['by_sample']:,}"
+    return {label: _text(setting[key]) for key, label in LABELS.items() if setting.get(key) is not None}
+
+
+def notes(result: xr.Dataset) -> list[str]:
+    """What a reader must know of the methods, to compare them fairly."""
+    references, methods = task_of(upgraded(result)).references, result["method"].values
+    texts = [reference.note for name, reference in references.items() if name in methods]
+    if untuned := [str(label) for label in result["estimator"].values if _as_published(result.sel(estimator=label))]:
+        texts.append(
+            f"At the papers' published settings, scaled to the filter's length and not tuned for these channels or "
+            f"noises: {', '.join(untuned)}. The experiment “fair” compares tuned rivals."
+        )
+    if any(":" in method for method in methods):
+        texts.append(
+            "An estimator from a file is called from Python once a sample, and its time includes that. "
+            "The built-in ones run compiled, so compare operations, not times."
+        )
+    return texts
+
+
+def _as_published(run: xr.Dataset) -> bool:
+    if (name := run["method"].item()) not in FROM_THE_PAPERS or (run["tuned"] != "").any():
+        return False
+    ran = {pair for pair in zip(run["taps"].values.flat, run["parameters"].values.flat, strict=True) if pair[1]}
+    return bool(ran) and all(json.loads(text) == estimators.parameters(name, int(taps)) for taps, text in ran)
 
 
 def shared_parameters(result: xr.Dataset) -> dict[str, str]:
@@ -65,5 +102,5 @@ def _text(value: Any) -> str:
 
 def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _rounded(each) for key, each in value.items()}
+        return {key: _rounded(each) for key, each in value.items() if (key, each) != ("isotropic", False)}
     return f"{value:.8g}" if isinstance(value, float) else value

@@ -10,6 +10,7 @@ import xarray as xr
 
 KEY_LABELS = {
     "snr_db": "SNR (dB)",
+    "gsnr_db": "Generalised SNR (dB)",
     "drift": "Drift per sample",
     "step": "Step μ",
     "forgetting": "Forgetting factor",
@@ -36,13 +37,10 @@ def points(result: xr.Dataset, keys: Sequence[str]) -> Iterator[tuple[str, xr.Da
             yield ", ".join(point_label(key, part[key].item()) for key in keys), part
 
 
-def trial_counts(result: xr.Dataset) -> xr.DataArray:
-    """Counted, since a swept `trials` holds what was typed, which need not be a number."""
-    return result["steady_db"].count("trial")
-
-
 def sample_counts(result: xr.Dataset) -> xr.DataArray:
-    return result["nmsd_db"].count("sample")
+    """Counted if a swept `samples` holds what was typed, and that is not a number."""
+    is_number = np.issubdtype(result["samples"].dtype, np.number)
+    return result["samples"] if is_number else result[result.attrs["curve"]].count("sample")
 
 
 def point_label(key: str, value: Any) -> str:

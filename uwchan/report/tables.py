@@ -8,8 +8,12 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from uwchan.experiment.tasks.identification import DIVERGED_DB
-from uwchan.report.sweep import point_label, points, sample_counts, swept_keys, trial_counts
+from uwchan.experiment.headline import rival_losses
+from uwchan.experiment.tasks.task import Metric
+from uwchan.experiment.variables import task_of, upgraded
+from uwchan.report.sweep import KEY_LABELS, point_label, points, sample_counts, swept_keys
+
+COST_HEAD = ["kflop / sample", "µs / sample"]
 
 
 @dataclass(frozen=True)
@@ -31,74 +35,107 @@ def signed(value: float | None, digits: int = 1) -> str:
 
 
 def result_tables(result: xr.Dataset, timing_file: Path) -> list[Table]:
-    """Steady state by estimator: a column for each value of the last swept key, and a table for the rest."""
+    """Each metric by estimator: a column for each value of the last swept key, and a table for the rest."""
+    result = upgraded(result)
     naming, numeric = swept_keys(result)
     keys = naming + numeric
     result = result.assign(microseconds=_timings(result, timing_file))
-    if not keys:
-        return [_statistics(result)] if result["left_out"] == "" else []
-    return [
-        _across(title, part, keys[-1], numeric[:-1])
-        for title, part in points(result, (naming if numeric else naming[:-1]))
-    ]
+    parts = list(points(result, naming if numeric else naming[:-1]))
+    tables = []
+    for metric in task_of(result).scalars():
+        losses = rival_losses(result, metric)
+        marked = result.assign(best=(losses == losses.min("estimator")) & (losses.count("estimator") > 1))
+        for title, part in points(marked, naming if numeric else naming[:-1]):
+            tables.append(_across(title, part, metric, keys[-1], numeric[:-1]) if keys else _statistics(part, metric))
+    return tables + ([_costs_by_length(result)] if any(len(_lengths(part)) > 1 for _, part in parts) else [])
 
 
-def _across(title: str, result: xr.Dataset, key: str, row_keys: list[str]) -> Table:
+def _across(title: str, result: xr.Dataset, metric: Metric, key: str, row_keys: list[str]) -> Table:
+    """Cost has its columns here only if every point has the same length."""
     result = result.isel({key: (result["left_out"] == "").any(row_keys).values})
+    cost_head = COST_HEAD if len(_lengths(result)) == 1 else []
     rows = []
     for name, part in points(result, row_keys):
-        for label in part["estimator"].values:
-            run = part.sel(estimator=label)
-            cells = [_steady(part.isel({key: i}), label) for i in range(part.sizes[key])]
-            rows.append([Cell(", ".join(filter(None, [str(label), name]))), *cells, *_cost(run)])
+        cells, costs = _cells(part, metric), _costs(part)
+        for label, means, cost in zip(part["estimator"].values, cells.T, costs, strict=True):
+            rows.append([Cell(_joined(label, name)), *means, *cost[: len(cost_head)]])
+        if "gsnr_db" in result.data_vars and result["gsnr_db"].count() and shared_gsnr(result) is None:
+            levels = [Cell(signed(value)) for value in part["gsnr_db"].values]
+            rows.append([Cell(_joined(KEY_LABELS["gsnr_db"], name)), *levels, *[Cell("")] * len(cost_head)])
     columns = [point_label(key, value) for value in result[key].values.tolist()]
-    return Table(_with_size(title, result), ["Estimator", *columns, *COST_HEAD], rows)
+    return Table(_with_size(_joined(title, metric.label), result), ["Estimator", *columns, *cost_head], rows)
 
 
-def _statistics(result: xr.Dataset) -> Table:
+def _statistics(result: xr.Dataset, metric: Metric) -> Table:
+    spreads = zip(*(result[metric.variable(name)].values for name in ("variance", "low", "high", "p_value")), strict=True)
     rows = []
-    for label in result["estimator"].values:
-        run = result.sel(estimator=label)
-        interval = f"[{signed(float(run['steady_low_db']), 2)}, {signed(float(run['steady_high_db']), 2)}]"
-        chance = float(run["p_value"])
+    for label, mean, (variance, low, high, chance), cost in zip(
+        result["estimator"].values, _cells(result, metric), spreads, _costs(result), strict=True
+    ):
+        interval = f"[{_number(low, metric)}, {_number(high, metric)}]"
         p_value = "< 0.001" if chance < 0.001 else signed(chance, 3)
-        spread = [Cell(signed(float(run["steady_variance"]), 2)), Cell(interval), Cell(p_value)]
-        rows.append([Cell(str(label)), _steady(result, label), *spread, *_cost(run)])
-    head = [
-        "Estimator",
-        "Steady state (dB)",
-        "Variance (dB²)",
-        "95% interval (dB)",
-        "p, against the row above",
+        rows.append([Cell(str(label)), mean, *map(Cell, [_number(variance, metric), interval, p_value]), *cost])
+    variance = "Variance" if metric.units == "1" else f"Variance ({metric.units}²)"
+    head = ["Estimator", metric.label, variance, "95% interval", "p, against the row above", *COST_HEAD]
+    return Table(_with_size("", result), head, rows)
+
+
+def _cells(result: xr.Dataset, metric: Metric) -> np.ndarray:
+    """A cell for each point and estimator."""
+
+    def cell(mean: float, high: float, of_all: float, ran: int, diverged: int, short: str, tuned: str, best: bool) -> Cell:
+        if not ran:
+            return Cell("did not run")
+        text = _number(mean, metric) + (f" ± {_number(high - mean, metric)}" if np.isfinite(high) else "")
+        notes = [
+            f"only {ran} trial{'s' * (ran > 1)}" if short else "",
+            f"{diverged} of {ran} diverged" if diverged else "",
+            f"{_number(of_all, metric)} with them" if 0 < diverged < ran else "",
+            tuned,
+        ]
+        return Cell("diverged" if diverged == ran else text, "; ".join(filter(None, notes)), best)
+
+    names = [*map(metric.variable, ("mean", "high", "all")), "trials_run", "diverged", "shortfall", "tuned", "best"]
+    return np.frompyfunc(cell, len(names), 1)(*(result[name].values for name in names))
+
+
+def _number(value: float, metric: Metric) -> str:
+    """Two decimals suit decibels, but not a rate of errors."""
+    is_small = metric.units != "dB" and 0 < abs(value) < 1
+    return f"{value:.3g}".replace("-", "−") if is_small else signed(value, 2)
+
+
+def shared_gsnr(result: xr.Dataset) -> float | None:
+    """The generalised SNR, if all the points that ran have the same."""
+    levels = result["gsnr_db"].where(result["left_out"] == "", drop=bool(result["left_out"].ndim)).values
+    return float(levels.mean()) if levels.size and np.ptp(levels) < 0.1 else None
+
+
+def _lengths(result: xr.Dataset) -> np.ndarray:
+    return np.unique(result["taps"].values[result["left_out"].values == ""])
+
+
+def _costs(result: xr.Dataset, taps: int | None = None) -> list[list[Cell]]:
+    """Each estimator's, as the mean over the points, or over those of one length."""
+    costs = result[["flops_per_sample", "microseconds"]].where(result["taps"] == taps if taps else True)
+    flops, times = costs.mean(result["taps"].dims).to_array().values
+    return [[Cell(signed(each / 1e3)), Cell(signed(time, 2))] for each, time in zip(flops, times, strict=True)]
+
+
+def _costs_by_length(result: xr.Dataset) -> Table:
+    rows = [
+        [Cell(f"{taps:,}"), *(Cell(time.text, f"{flops.text} kflop") for flops, time in _costs(result, taps))]
+        for taps in _lengths(result)
     ]
-    return Table(_with_size("", result), head + COST_HEAD, rows)
+    return Table("µs a sample, at each length", ["Taps", *map(str, result["estimator"].values)], rows)
 
 
-def _steady(point: xr.Dataset, label: str) -> Cell:
-    run = point.sel(estimator=label)
-    mean, diverged = float(run["steady_mean_db"]), int(run["diverged"])
-    margin = float(run["steady_high_db"]) - mean
-    notes = [f"{diverged} of {int(trial_counts(run))} diverged" if diverged else "", run["tuned"].item()]
-    text = signed(mean, 2) + (f" ± {margin:.2f}" if np.isfinite(margin) else "")
-    if mean > DIVERGED_DB:
-        text = "diverged"
-    # The oracle is told the answer's support, so it is a reference and not a rival.
-    rivals = point["steady_mean_db"].values[(point["method"] != "oracle") & (point["diverged"] == 0)]
-    return Cell(text, "; ".join(filter(None, notes)), best=rivals.size > 1 and mean == rivals.min())
-
-
-COST_HEAD = ["kflop / sample", "µs / sample"]
-
-
-def _cost(run: xr.Dataset) -> list[Cell]:
-    return [
-        Cell(signed(float(run["flops_per_sample"].mean()) / 1e3)),
-        Cell(signed(float(run["microseconds"].mean()), 2)),
-    ]
+def _joined(*texts: str) -> str:
+    return ", ".join(filter(None, texts))
 
 
 def _with_size(title: str, result: xr.Dataset) -> str:
-    counts = {"taps": result["taps"], "trials": trial_counts(result), "samples": sample_counts(result)}
+    counts = {"taps": result["taps"], "trials": result["trials_run"].max("estimator"), "samples": sample_counts(result)}
     sizes = []
     for name, count in counts.items():
         ran = count.where(result["left_out"] == "")

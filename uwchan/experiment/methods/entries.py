@@ -20,6 +20,14 @@ from uwchan.experiment.methods.own_code import load
 
 
 @dataclass(frozen=True)
+class Reference:
+    """A task's method that is told part of the answer, and so is no rival. The report gives its `note`."""
+
+    label: str
+    note: str
+
+
+@dataclass(frozen=True)
 class Method:
     """An estimator with its parameters. `file` is set for a user's own class."""
 
@@ -107,7 +115,7 @@ class Entry(Model):
         default_factory=dict, description="Values to try for each parameter, on separate seeds"
     )
 
-    def method(self, folder: Path, references: Mapping[str, str]) -> Method:
+    def method(self, folder: Path, references: Mapping[str, Reference]) -> Method:
         parameters = dict(self.model_extra or {})
         file, _, name = self.name.strip().rpartition(":")
         if file:
@@ -120,8 +128,8 @@ class Entry(Model):
         name = known[name.casefold()]
         return Method(name, None, _lower(parameters), _lower(self.tune), name in references)
 
-    def label_for(self, method: Method, references: Mapping[str, str]) -> str:
-        return (self.label or "").strip() or references.get(method.full_name, method.name)
+    def label_for(self, method: Method, references: Mapping[str, Reference]) -> str:
+        return (self.label or "").strip() or (references[method.name].label if method.is_reference else method.name)
 
 
 def _lower(block: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 
 import estimators
 from uwchan.experiment.draws import Stretch, Trial
-from uwchan.experiment.methods.entries import Method
+from uwchan.experiment.methods.entries import Method, Reference
 from uwchan.experiment.methods.own import OwnTracker
 from uwchan.experiment.setting import Setting, Size
 from uwchan.experiment.signals.recording import Recording
@@ -40,13 +40,26 @@ Follower = Callable[[Stretch], np.ndarray]
 
 class Identification(Task):
     metrics: ClassVar[tuple[Metric, ...]] = (
-        Metric("nmsd_db", "NMSD", "dB", Averaging.POWER, is_curve=True),
-        Metric("mean_db", "NMSD, mean of dB values", "dB", is_curve=True),
+        Metric("nmsd_db", "NMSD", "dB", Averaging.POWER, is_curve=True, highest_drawn=20),
+        Metric("mean_db", "NMSD, mean of dB values", "dB", is_curve=True, highest_drawn=20),
         Metric("steady_mean_db", "steady-state NMSD", "dB", renamed=STEADY_NAMES),
     )
-    references: ClassVar[Mapping[str, str]] = {
-        "oracle": "Oracle (a bound in Gaussian noise only)",
-        "bound": "bound",
+    explanation = (
+        "NMSD is ‖h − ĥ‖² / ‖h‖², in dB; lower is better. A trial's steady state is the mean of its NMSD over "
+        f"the last {STEADY_SAMPLES} samples, or over the second half of a short trial or a recorded input. "
+        "Above 0 dB the trial has diverged. Curves show the dB of the mean over trials unless their axis says "
+        "otherwise. In impulsive noise a few bad trials lift that above the tables' mean of dB values."
+    )
+    references: ClassVar[Mapping[str, Reference]] = {
+        "oracle": Reference(
+            "Oracle (a bound in Gaussian noise only)",
+            "The oracle is least squares that is told which taps matter. It is a bound only in Gaussian noise.",
+        ),
+        "bound": Reference(
+            "bound",
+            "The bound is Cramér and Rao's, for known tap powers and this noise's Fisher information. It limits "
+            "the mean squared error; with few taps, a mean of dB values can lie below it.",
+        ),
     }
 
     def __init__(self, setting: Setting, size: Size) -> None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from uwchan.experiment.draws import Trial
-from uwchan.experiment.methods.entries import Method
+from uwchan.experiment.methods.entries import Method, Reference
 from uwchan.experiment.setting import Setting, Size
 
 
@@ -26,7 +26,10 @@ class Averaging(Enum):
 
 @dataclass(frozen=True)
 class Metric:
-    """A number for each trial or, if it is a curve, for each sample. `name` is its mean's in the result."""
+    """A number for each trial or, if it is a curve, for each sample. `name` is its mean's in the result.
+
+    A curve is not drawn above `highest_drawn`, where following it would flatten all the others.
+    """
 
     name: str
     words: str
@@ -34,6 +37,7 @@ class Metric:
     averaging: Averaging = Averaging.MEAN
     is_curve: bool = False
     higher_is_better: bool = False
+    highest_drawn: float = np.inf
     renamed: Mapping[str, str] = field(default_factory=dict)
 
     def variable(self, statistic: str) -> str:
@@ -64,8 +68,9 @@ class Task(ABC):
 
     metrics: ClassVar[tuple[Metric, ...]]
     """The first that is not a curve decides tuning and who is best. Figures show the first curve."""
-    references: ClassVar[Mapping[str, str]] = {}
-    """The label of each method that is told part of the answer, by its name. Those are not rivals."""
+    explanation: ClassVar[str] = ""
+    """What a reader of the report must know of the metrics."""
+    references: ClassVar[Mapping[str, Reference]] = {}
 
     def __init__(self, setting: Setting, size: Size) -> None:
         self.setting, self.size = setting, size
