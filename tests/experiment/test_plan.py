@@ -42,7 +42,7 @@ def test_every_scenario_gets_the_default_comparison(taps, moves):
     ran = {name for batch in planned for name in batch.built_ins}
     quadratic = {"RKRSL", "PRKRSL", "VFF-PRKRSL", "CR-RMEE", "RSKF"}
     assert ran == set(experiment.built_ins) - (quadratic if taps >= 2000 else set())
-    assert sum(batch.seconds for batch in planned) < 120 * max(1, taps / 2000)
+    assert sum(batch.seconds for batch in planned) < (90 if taps == 2000 else 130 * max(1, taps / 2000))
 
 
 def test_identity_follows_labels_and_the_override_of_trials_but_not_comments_or_folders(tmp_path):

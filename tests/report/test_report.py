@@ -1,15 +1,20 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+import xarray as xr
 
 import estimators
 import uwchan
+from tests.experiment.helpers import channel_file, turning_channel
+from uwchan.experiment.headline import headline
 from uwchan.experiment.results import run_experiment, write_results
 from uwchan.report.channel_figures import channel_figures
 from uwchan.report.facts import channel_facts, channel_warnings
 from uwchan.report.page import report_html, reproduction_markdown
 from uwchan.report.result_figures import result_figures
 from uwchan.report.style import LOOKS, line_styles, save_figures
-from uwchan.report.tables import result_tables
+from uwchan.report.tables import result_tables, signed
 
 EXPERIMENT = {"channel": {"taps": [1, 0, 0.5]}, "trials": 4, "samples": 400, "estimators": ["LMS", "RLS"]}
 OCEAN = {
@@ -38,7 +43,7 @@ def test_every_estimator_has_a_look_of_its_own():
     ("sweep", "figures", "shape"),
     [
         ({}, ["curves-1"], (1, 2, 7)),
-        ({"noise": ["k", "stable", "cauchy"]}, ["curves-1"], (1, 2, 6)),
+        ({"noise": ["k", "stable", "cauchy"]}, ["curves-1"], (1, 3, 6)),
         ({"snr_db": [5, 15], "noise": ["k", "stable"]}, ["steady-1", "curves-1"], (2, 2, 5)),
         ({"LMS.step": [0.01, 0.02, 0.04], "snr_db": [5, 15]}, ["map-1"], (1, 6, 5)),
         ({"trials": [2, 3]}, ["steady-1", "curves-1"], (1, 2, 5)),
@@ -48,7 +53,7 @@ def test_every_estimator_has_a_look_of_its_own():
     ],
 )
 def test_figures_and_tables_follow_the_sweep(tmp_path, sweep, figures, shape):
-    result = run_experiment(EXPERIMENT | {"sweep": sweep})
+    result = run_experiment(EXPERIMENT | {"noise": "k", "sweep": sweep})
     assert [name for name, _ in result_figures(result)] == figures
     laid_out = tables(result, tmp_path)
     assert (len(laid_out), len(laid_out[0].rows), len(laid_out[0].head)) == shape
@@ -59,7 +64,7 @@ def test_each_cell_and_curve_is_its_own_points(tmp_path):
     point = result.sel(noise="stable", snr_db=25, estimator="RLS")
     table = tables(result, tmp_path)[1]
     assert (table.title.split(":")[0], table.head[2], table.rows[1][0].text) == (
-        "stable noise",
+        "stable noise, Steady-state NMSD (dB)",
         "SNR (dB) = 25",
         "RLS",
     )
@@ -115,11 +120,67 @@ def test_the_page_says_what_ran(tmp_path):
         "noise": {"model": "cauchy", "scale": 0.3},
         "sweep": {"RLS.forgetting": [0.9, 0.99]},
     }
-    files = (tmp_path / name for name in ("nmsd/a.nc", "nmsd/a.csv", "timing/a.csv"))
-    write_results(run_experiment(EXPERIMENT | keys), *files)
-    page = report_html(tmp_path, {"title": "Study"}, [], ["a"])
+    page = page_of(run_experiment(EXPERIMENT | keys), tmp_path)
     for words in "&lt;b&gt;", "cauchy, scale=0.3", "keeps its own level", "<dd>regularisation=1</dd>":
         assert words in page
+
+
+def page_of(result, folder):
+    write_results(result, *(folder / name for name in ("nmsd/a.nc", "nmsd/a.csv", "timing/a.csv")))
+    return report_html(folder, {"title": "Study"}, [], ["a"])
+
+
+def test_the_page_names_those_at_published_settings_and_gives_the_generalised_snr(tmp_path):
+    listed = [
+        "LMS",
+        "RSKF",
+        {"name": "RLS", "forgetting": 0.9},
+        {"name": "MCC", "tune": {"step": [0.1]}},
+        "PMCC",
+    ]
+    result = run_experiment(EXPERIMENT | {"estimators": listed})
+    page = page_of(result, tmp_path)
+    assert "published settings, scaled to the length: LMS, PMCC." in page
+    assert f"<dt>Generalised SNR (dB)</dt><dd>{float(result.gsnr_db):.1f}</dd>" in page
+
+
+def test_a_table_gives_the_mean_that_counts_diverged_trials(tmp_path):
+    keys = {"trials": 20, "noise": "cauchy", "snr_db": -30, "estimators": [{"name": "LMS", "step": 0.08}]}
+    result = run_experiment(EXPERIMENT | keys)
+    note = tables(result, tmp_path)[0].rows[0][1].note
+    assert (
+        note
+        == f"{result.diverged.item()} of 20 diverged; {signed(float(result.steady_db.mean()), 2)} with them"
+    )
+
+
+def test_long_and_moving_scenarios_show_seconds_their_own_cost_and_who_fell_short(tmp_path):
+    channels = {
+        "moving": turning_channel(tmp_path / "m.nc"),
+        "long": channel_file(tmp_path / "l.nc", np.ones(300)),
+    }
+    result = run_experiment(EXPERIMENT | {"channel": "all", "time_limit_s": 0.003}, channels)
+    means, costs = tables(result, tmp_path)
+    assert (means.head, means.rows[1][2].text) == (["Estimator", "moving", "long"], "did not run")
+    flops = [signed(estimators.flops_per_sample("LMS", taps) / 1e3) for taps in (4, 300)]
+    assert [(row[0].text, row[1].note) for row in costs.rows] == [
+        ("4", f"{flops[0]} kflop"),
+        ("300", f"{flops[1]} kflop"),
+    ]
+    figure = dict(result_figures(result))["curves-1"]
+    figure.draw_without_rendering()
+    assert figure.axes[0].child_axes[0].get_xlim() == pytest.approx((0, 0.4))
+    assert "On long (300 taps), RLS did not run" in page_of(result, tmp_path)
+
+
+def test_a_result_from_the_first_release_is_reported():
+    old = Path(__file__).with_name("result-0.1.nc")
+    result = xr.load_dataset(old)
+    [table] = result_tables(result, old.with_name("result-0.1-timing.csv"))
+    assert table.rows[0][1].text.startswith(signed(float(result.steady_mean_db[0, 0]), 2))
+    assert table.rows[0][2].text == "diverged"
+    assert list(dict(result_figures(result))) == ["steady-1", "curves-1"]
+    assert headline(result)[1] == "Trials that diverged: LMS 3 of 6."
 
 
 def test_a_claim_stays_in_its_markdown_cell():

@@ -37,6 +37,7 @@ class Entrant:
     method: Method
     trials: int = 0
     shortfall: str = ""
+    tuning_trials: int = 0
     trial_seconds: float = 0.0
     tuning_seconds: float = 0.0
     memory_bytes: int = 0
@@ -96,7 +97,7 @@ class Batch:
         return fingerprint(
             [
                 [share.setting.identity(), vars(share.size), share.numbers.start, share.numbers.stop]
-                + [[each.method.identity(), each.trials] for each in share.entrants]
+                + [[each.method.identity(), each.trials, each.tuning_trials] for each in share.entrants]
                 for share in self.shares
             ]
         )
@@ -166,14 +167,18 @@ def _entrant(task: Task, method: Method, limit_s: float) -> Entrant:
     costs = [task.seconds(candidate) for candidate in candidates]
     each, sweep = sum(costs) / len(costs), (sum(costs) + drawing_seconds(size)) * bool(method.grid)
 
-    def tuning(trials: int) -> float:
-        return sweep * min(trials, task.setting.tuning_trials)
+    def tuning(trials: int) -> int:
+        """Tuning is cut in the same proportion as the trials are."""
+        return math.ceil(min(size.trials, task.setting.tuning_trials) * trials / size.trials)
 
-    counts = range(1, size.trials + 1)
-    trials = bisect(counts, limit_s, key=lambda count: count * each + tuning(count))
-    shortfall = f"a full run would take over {limit_s:.3g} s; raise `time_limit_s`"
+    trials = bisect(
+        range(1, size.trials + 1), limit_s, key=lambda count: count * each + tuning(count) * sweep
+    )
+    shortfall = (
+        f"a full run would take over {limit_s:.3g} s; raise `time_limit_s`" if trials < size.trials else ""
+    )
     memory = max(map(task.memory_bytes, candidates)) if trials else 0
-    return Entrant(method, trials, shortfall * (trials < size.trials), each, tuning(trials), memory)
+    return Entrant(method, trials, shortfall, tuning(trials), each, tuning(trials) * sweep, memory)
 
 
 def _split(share: Share) -> list[Share]:

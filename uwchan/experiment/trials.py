@@ -68,7 +68,7 @@ def _tuned(entrant: Entrant, draws: Draws, advance: Advance) -> tuple[Entrant, s
     if not entrant.method.grid:
         return entrant, ""
     setting, candidates = draws.setting, entrant.method.valid_candidates(draws.size.taps)
-    numbers = range(min(entrant.trials, setting.tuning_trials))
+    numbers = range(entrant.tuning_trials)
     tuning = Draws(setting, draws.size, draws.links, for_tuning=True)
     tallies = _run_trials([replace(entrant, method=each) for each in candidates], tuning, numbers, advance)
     ranks = [_rank(tally, setting) for tally in tallies]

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 import xarray as xr
 
 from uwchan.channel.storage import open_channel
 from uwchan.core.fingerprints import tool_versions
+from uwchan.experiment.headline import flags
+from uwchan.experiment.variables import task_of, upgraded
 from uwchan.report.facts import channel_facts, channel_warnings
-from uwchan.report.setup import shared_parameters, shared_setting
+from uwchan.report.setup import notes, shared_parameters, shared_setting
 from uwchan.report.tables import result_tables, signed
 
 CAPTIONS = {
@@ -23,8 +24,8 @@ CAPTIONS = {
     "links": "The taps of every link, each normalised to its own peak.",
     "delay-time": "Delay against time.",
     "scattering": "The delay-Doppler scattering function.",
-    "steady": "Steady state and its 95% interval. † marks diverged trials: at the top edge, all of them.",
-    "map": "Steady state. † marks diverged trials: on a blank cell, all of them.",
+    "steady": "The mean and its 95% interval. † marks diverged trials: at the top edge, all of them.",
+    "map": "The mean over trials. † marks diverged trials: on a blank cell, all of them.",
     "curves": "Learning curves. Diverged trials are left out, unless all diverged.",
 }
 
@@ -77,15 +78,15 @@ def _scenario_section(results: Path, name: str) -> dict[str, Any]:
 
 
 def _experiment_section(results: Path, name: str) -> dict[str, Any]:
-    result = xr.load_dataset(results / "nmsd" / f"{name}.nc")
+    result = upgraded(xr.load_dataset(results / "nmsd" / f"{name}.nc"))
     return {
         "name": name,
         "title": result.attrs["title"] or name,
-        "warnings": [reason for reason in np.unique(result["left_out"]) if reason],
+        "warnings": flags(result),
         "facts": shared_setting(result),
         "parameters": shared_parameters(result),
-        "has_own": any(":" in method for method in result["method"].values),
-        "has_oracle": bool((result["method"] == "oracle").any()),
+        "explanation": task_of(result).explanation,
+        "notes": notes(result),
         "tables": result_tables(result, results / "timing" / f"{name}.csv"),
         "figures": _figures(results / "figures" / "experiments" / name),
     }

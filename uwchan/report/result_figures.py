@@ -41,7 +41,10 @@ def result_figures(result: xr.Dataset) -> Iterator[Named]:
             yield f"map-{number}", _maps(parts, metric, *numeric)
     elif result.attrs["curve"]:
         for number, parts in enumerate(pages, 1):
-            yield f"curves-{number}", _curves_by_value(parts, *numeric) if numeric else _learning_curves(parts)
+            yield (
+                f"curves-{number}",
+                _curves_by_value(parts, *numeric) if numeric else _learning_curves(parts),
+            )
 
 
 def _rows(result: xr.Dataset, keys: list[str]) -> Iterator[list[Panel]]:
@@ -59,7 +62,9 @@ def _that_ran(parts: list[Panel]) -> dict[str, dict[str, Any]]:
     """The style of each estimator that ran in any of the panels, by its label."""
     labels = [str(label) for label in parts[0][1]["estimator"].values]
     ran = sum(part["trials_run"].sum(part["taps"].dims).values for _, part in parts)
-    return {label: style for label, style, count in zip(labels, line_styles(labels), ran, strict=True) if count}
+    return {
+        label: style for label, style, count in zip(labels, line_styles(labels), ran, strict=True) if count
+    }
 
 
 def _by_estimator(parts: list[Panel], keys: list[str]) -> list[Panel]:
@@ -116,9 +121,11 @@ def _draw_curves(
     for change in list(json.loads(first["setting"].item())["channel"])[1:]:
         axes.axvline(int(change), color=GREY, linewidth=0.5, zorder=0)
     if np.isfinite(rate := float(first["tap_rate"])):
-        seconds = axes.secondary_xaxis("top", functions=(lambda sample: sample / rate, lambda time: time * rate))
+        seconds = axes.secondary_xaxis(
+            "top", functions=(lambda sample: sample / rate, lambda time: time * rate)
+        )
         seconds.xaxis.set_major_formatter("{x:g} s")
-        seconds.locator_params(nbins=5)
+        seconds.locator_params("x", nbins=5)
     counts = [f"{int(run['diverged'])} {name}" for name, run in runs.items() if run["diverged"]]
     title = _wrapped(title, f"Diverged trials: {', '.join(counts)}" if counts else "")
     axes.set(xlabel="Sample", ylabel=metric.label, xlim=(0, samples), title=title)
@@ -144,7 +151,9 @@ def _against_value(parts: list[Panel], metric: Metric, key: str) -> Figure:
     return figure
 
 
-def _draw_means(axes: Axes, values: np.ndarray, run: xr.Dataset, metric: Metric, style: dict[str, Any]) -> None:
+def _draw_means(
+    axes: Axes, values: np.ndarray, run: xr.Dataset, metric: Metric, style: dict[str, Any]
+) -> None:
     mean, low, high = (_converged(run, metric.variable(name)) for name in ("mean", "low", "high"))
     axes.plot(values, mean, **style)
     axes.fill_between(values, low, high, color=style["color"], alpha=0.2, linewidth=0)

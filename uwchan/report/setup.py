@@ -10,7 +10,7 @@ import xarray as xr
 import estimators
 from uwchan.experiment.sweep import describe
 from uwchan.experiment.variables import task_of, upgraded
-from uwchan.report.tables import shared_gsnr, signed
+from uwchan.report.tables import signed
 
 LABELS = {
     "channel": "Channel",
@@ -38,8 +38,8 @@ def shared_setting(result: xr.Dataset) -> dict[str, str]:
         setting["snr_db"] = "not set: the noise keeps its own level"
     if not setting.get("drift"):
         setting.pop("drift", None)
-    if "gsnr_db" in result.data_vars and (level := shared_gsnr(result)) is not None:
-        setting["gsnr_db"] = signed(level)
+    if "gsnr_db" in result.data_vars and not result["gsnr_db"].ndim and result["gsnr_db"].notnull():
+        setting["gsnr_db"] = signed(float(result["gsnr_db"]))  # A sweep has it in its tables.
     if reach := setting.get("tuning_reach"):
         setting["tuning_reach"] = f"{signed(reach['level_db'])} dB by sample {reach['by_sample']:,}"
     return {label: _text(setting[key]) for key, label in LABELS.items() if setting.get(key) is not None}
@@ -49,10 +49,12 @@ def notes(result: xr.Dataset) -> list[str]:
     """What a reader must know of the methods, to compare them fairly."""
     references, methods = task_of(upgraded(result)).references, result["method"].values
     texts = [reference.note for name, reference in references.items() if name in methods]
-    if untuned := [str(label) for label in result["estimator"].values if _as_published(result.sel(estimator=label))]:
+    if names := [
+        str(label) for label in result["estimator"].values if _as_published(result.sel(estimator=label))
+    ]:
         texts.append(
-            f"At the papers' published settings, scaled to the filter's length and not tuned for these channels or "
-            f"noises: {', '.join(untuned)}. The experiment “fair” compares tuned rivals."
+            f"These run at their papers' published settings, scaled to the length: {', '.join(names)}. "
+            "They are not tuned for these channels or noises; the experiment “fair” compares tuned rivals."
         )
     if any(":" in method for method in methods):
         texts.append(
@@ -65,7 +67,9 @@ def notes(result: xr.Dataset) -> list[str]:
 def _as_published(run: xr.Dataset) -> bool:
     if (name := run["method"].item()) not in FROM_THE_PAPERS or (run["tuned"] != "").any():
         return False
-    ran = {pair for pair in zip(run["taps"].values.flat, run["parameters"].values.flat, strict=True) if pair[1]}
+    ran = {
+        pair for pair in zip(run["taps"].values.flat, run["parameters"].values.flat, strict=True) if pair[1]
+    }
     return bool(ran) and all(json.loads(text) == estimators.parameters(name, int(taps)) for taps, text in ran)
 
 

@@ -42,6 +42,7 @@ LOOKS: dict[str, tuple[str, Any, str]] = {
     "l0-LMS": (PINK, DASH_DOT, "3"),
     "OMP": (INDIGO, DASHED, "d"),
     "Oracle": (GREY, DASHED, "_"),
+    "bound": (BLACK, DOTTED, "|"),
 }
 
 SETTINGS: Any = {

@@ -46,7 +46,9 @@ def result_tables(result: xr.Dataset, timing_file: Path) -> list[Table]:
         losses = rival_losses(result, metric)
         marked = result.assign(best=(losses == losses.min("estimator")) & (losses.count("estimator") > 1))
         for title, part in points(marked, naming if numeric else naming[:-1]):
-            tables.append(_across(title, part, metric, keys[-1], numeric[:-1]) if keys else _statistics(part, metric))
+            tables.append(
+                _across(title, part, metric, keys[-1], numeric[:-1]) if keys else _statistics(part, metric)
+            )
     return tables + ([_costs_by_length(result)] if any(len(_lengths(part)) > 1 for _, part in parts) else [])
 
 
@@ -59,22 +61,25 @@ def _across(title: str, result: xr.Dataset, metric: Metric, key: str, row_keys: 
         cells, costs = _cells(part, metric), _costs(part)
         for label, means, cost in zip(part["estimator"].values, cells.T, costs, strict=True):
             rows.append([Cell(_joined(label, name)), *means, *cost[: len(cost_head)]])
-        if "gsnr_db" in result.data_vars and result["gsnr_db"].count() and shared_gsnr(result) is None:
-            levels = [Cell(signed(value)) for value in part["gsnr_db"].values]
-            rows.append([Cell(_joined(KEY_LABELS["gsnr_db"], name)), *levels, *[Cell("")] * len(cost_head)])
+    rows += [row + [Cell("")] * len(cost_head) for row in _gsnr_rows(result, row_keys)]
     columns = [point_label(key, value) for value in result[key].values.tolist()]
     return Table(_with_size(_joined(title, metric.label), result), ["Estimator", *columns, *cost_head], rows)
 
 
 def _statistics(result: xr.Dataset, metric: Metric) -> Table:
-    spreads = zip(*(result[metric.variable(name)].values for name in ("variance", "low", "high", "p_value")), strict=True)
+    spreads = zip(
+        *(result[metric.variable(name)].values for name in ("variance", "low", "high", "p_value")),
+        strict=True,
+    )
     rows = []
     for label, mean, (variance, low, high, chance), cost in zip(
         result["estimator"].values, _cells(result, metric), spreads, _costs(result), strict=True
     ):
         interval = f"[{_number(low, metric)}, {_number(high, metric)}]"
         p_value = "< 0.001" if chance < 0.001 else signed(chance, 3)
-        rows.append([Cell(str(label)), mean, *map(Cell, [_number(variance, metric), interval, p_value]), *cost])
+        rows.append(
+            [Cell(str(label)), mean, *map(Cell, [_number(variance, metric), interval, p_value]), *cost]
+        )
     variance = "Variance" if metric.units == "1" else f"Variance ({metric.units}²)"
     head = ["Estimator", metric.label, variance, "95% interval", "p, against the row above", *COST_HEAD]
     return Table(_with_size("", result), head, rows)
@@ -83,7 +88,9 @@ def _statistics(result: xr.Dataset, metric: Metric) -> Table:
 def _cells(result: xr.Dataset, metric: Metric) -> np.ndarray:
     """A cell for each point and estimator."""
 
-    def cell(mean: float, high: float, of_all: float, ran: int, diverged: int, short: str, tuned: str, best: bool) -> Cell:
+    def cell(
+        mean: float, high: float, of_all: float, ran: int, diverged: int, short: str, tuned: str, best: bool
+    ) -> Cell:
         if not ran:
             return Cell("did not run")
         text = _number(mean, metric) + (f" ± {_number(high - mean, metric)}" if np.isfinite(high) else "")
@@ -95,7 +102,14 @@ def _cells(result: xr.Dataset, metric: Metric) -> np.ndarray:
         ]
         return Cell("diverged" if diverged == ran else text, "; ".join(filter(None, notes)), best)
 
-    names = [*map(metric.variable, ("mean", "high", "all")), "trials_run", "diverged", "shortfall", "tuned", "best"]
+    names = [
+        *map(metric.variable, ("mean", "high", "all")),
+        "trials_run",
+        "diverged",
+        "shortfall",
+        "tuned",
+        "best",
+    ]
     return np.frompyfunc(cell, len(names), 1)(*(result[name].values for name in names))
 
 
@@ -105,10 +119,14 @@ def _number(value: float, metric: Metric) -> str:
     return f"{value:.3g}".replace("-", "−") if is_small else signed(value, 2)
 
 
-def shared_gsnr(result: xr.Dataset) -> float | None:
-    """The generalised SNR, if all the points that ran have the same."""
-    levels = result["gsnr_db"].where(result["left_out"] == "", drop=bool(result["left_out"].ndim)).values
-    return float(levels.mean()) if levels.size and np.ptp(levels) < 0.1 else None
+def _gsnr_rows(result: xr.Dataset, row_keys: list[str]) -> list[list[Cell]]:
+    """What `snr_db` came to in stable noise."""
+    if "gsnr_db" not in result.data_vars or not result["gsnr_db"].count():
+        return []
+    levels = {name: tuple(map(signed, part["gsnr_db"].values)) for name, part in points(result, row_keys)}
+    if len(distinct := set(levels.values())) == 1:
+        levels = {"": distinct.pop()}
+    return [list(map(Cell, [_joined(KEY_LABELS["gsnr_db"], name), *row])) for name, row in levels.items()]
 
 
 def _lengths(result: xr.Dataset) -> np.ndarray:
@@ -119,7 +137,9 @@ def _costs(result: xr.Dataset, taps: int | None = None) -> list[list[Cell]]:
     """Each estimator's, as the mean over the points, or over those of one length."""
     costs = result[["flops_per_sample", "microseconds"]].where(result["taps"] == taps if taps else True)
     flops, times = costs.mean(result["taps"].dims).to_array().values
-    return [[Cell(signed(each / 1e3)), Cell(signed(time, 2))] for each, time in zip(flops, times, strict=True)]
+    return [
+        [Cell(signed(each / 1e3)), Cell(signed(time, 2))] for each, time in zip(flops, times, strict=True)
+    ]
 
 
 def _costs_by_length(result: xr.Dataset) -> Table:
@@ -135,7 +155,11 @@ def _joined(*texts: str) -> str:
 
 
 def _with_size(title: str, result: xr.Dataset) -> str:
-    counts = {"taps": result["taps"], "trials": result["trials_run"].max("estimator"), "samples": sample_counts(result)}
+    counts = {
+        "taps": result["taps"],
+        "trials": result["trials_run"].max("estimator"),
+        "samples": sample_counts(result),
+    }
     sizes = []
     for name, count in counts.items():
         ran = count.where(result["left_out"] == "")

@@ -129,7 +129,9 @@ class Entry(Model):
         return Method(name, None, _lower(parameters), _lower(self.tune), name in references)
 
     def label_for(self, method: Method, references: Mapping[str, Reference]) -> str:
-        return (self.label or "").strip() or (references[method.name].label if method.is_reference else method.name)
+        return (self.label or "").strip() or (
+            references[method.name].label if method.is_reference else method.name
+        )
 
 
 def _lower(block: dict[str, Any]) -> dict[str, Any]:

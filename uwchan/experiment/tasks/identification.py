@@ -45,20 +45,21 @@ class Identification(Task):
         Metric("steady_mean_db", "steady-state NMSD", "dB", renamed=STEADY_NAMES),
     )
     explanation = (
-        "NMSD is ‖h − ĥ‖² / ‖h‖², in dB; lower is better. A trial's steady state is the mean of its NMSD over "
-        f"the last {STEADY_SAMPLES} samples, or over the second half of a short trial or a recorded input. "
-        "Above 0 dB the trial has diverged. Curves show the dB of the mean over trials unless their axis says "
-        "otherwise. In impulsive noise a few bad trials lift that above the tables' mean of dB values."
+        "NMSD is ‖h − ĥ‖² / ‖h‖², in dB; lower is better. A trial's steady state is the mean of its NMSD "
+        f"over the last {STEADY_SAMPLES} samples, or over the second half of a short trial or a recorded "
+        "input. Above 0 dB the trial has diverged. Curves show the dB of the mean over trials unless their "
+        "axis says otherwise. In impulsive noise a few bad trials lift that above the tables' mean of dB."
     )
     references: ClassVar[Mapping[str, Reference]] = {
         "oracle": Reference(
             "Oracle (a bound in Gaussian noise only)",
-            "The oracle is least squares that is told which taps matter. It is a bound only in Gaussian noise.",
+            "The oracle is least squares that is told which taps matter. "
+            "It is a bound only in Gaussian noise.",
         ),
         "bound": Reference(
             "bound",
-            "The bound is Cramér and Rao's, for known tap powers and this noise's Fisher information. It limits "
-            "the mean squared error; with few taps, a mean of dB values can lie below it.",
+            "The bound is the Cramér–Rao bound for known tap powers and this noise's Fisher information. "
+            "It limits the mean squared error; with few taps, a mean of dB values can lie below it.",
         ),
     }
 

@@ -1,0 +1,30 @@
+# yaml-language-server: $schema=../experiment.schema.json
+# Each rival is tuned anew for every channel and noise. RSKF and DSKF are not tuned at all.
+# Scenario I has the papers' exactly sparse taps; the others are band-limited, as a receiver sees them.
+title: Against tuned rivals, on short, long and moving channels
+input: qpsk
+snr_db: 20
+trials: 16
+tuning_trials: 4
+time_limit_s: 20
+estimators:
+  - name: IPNLMS
+    tune: {step: [0.03, 0.06, 0.12, 0.25, 0.5, 1], proportionality: [-0.5, 0.5]}
+  - name: PMCC
+    tune: {step: [0.00003, 0.0001, 0.0003, 0.001, 0.003, 0.01], kernel_width: [0.25, 1, 4]}
+  - name: RLS
+    tune: {forgetting: [0.98, 0.99, 0.995, 0.998, 0.9993, 0.9998, 1]}
+  - name: PRKRSL
+    tune: {forgetting: [0.995, 0.9985, 0.9995, 1], kernel_width: [0.25, 1, 4]}
+  - name: VFF-PRKRSL
+    tune: {kernel_width: [0.25, 0.5, 1, 2]}
+  - name: CR-RMEE
+    tune: {forgetting: [0.995, 0.999, 0.9999], penalty_weight: [0.01, 0.1, 1]}
+  - RSKF
+  - DSKF
+  - bound
+sweep:
+  channel: [scenario-1, fair/harbour, fair/coast, fair/shelf, fair/waves, fair/vehicle, fair/deep-vehicle]
+  noise:
+    gaussian: gaussian
+    stable: {model: stable, alpha: 1.5, isotropic: true}
