@@ -9,6 +9,7 @@ dependencies:
       - gsw==3.6.20
       - h5py==3.16.0
       - jinja2==3.1.6
+      - lazy-loader==0.6
       - matplotlib==3.11.2
       - netCDF4==1.7.6
       - numba==0.68.1
@@ -19,5 +20,6 @@ dependencies:
       - ruamel.yaml==0.19.1
       - scipy==1.13.1
       - soundfile==0.14.0
+      - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - xarray==2026.9.0

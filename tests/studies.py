@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from uwchan import jobs
 from uwchan.study.scaffold import init_study
 
 REPOSITORY = Path(__file__).parents[1]
@@ -35,6 +36,14 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
+def make(depends, product):
+    """Run a product's job in this process, after those that it needs."""
+    for need in product.needs:
+        make(depends, need)
+    if not product.is_current():
+        jobs.run(depends, product.key, *product.job)
+
+
 def snakemake(folder, *arguments, cores=2, succeeds=True):
     command = [sys.executable, "-m", "snakemake", "--cores", str(cores), *arguments]
     run = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
@@ -45,6 +54,6 @@ def snakemake(folder, *arguments, cores=2, succeeds=True):
 def planned(folder, *arguments):
     """How many jobs of each rule a run would start."""
     table = snakemake(folder, *arguments, "--dry-run")
-    jobs = {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.MULTILINE)}
-    assert jobs or "Nothing to be done" in table, table
-    return {rule: count for rule, count in jobs.items() if rule not in ("all", "default", "total")}
+    counts = {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.MULTILINE)}
+    assert counts or "Nothing to be done" in table, table
+    return {rule: count for rule, count in counts.items() if rule not in ("all", "default", "total")}

@@ -1,19 +1,18 @@
-"""Underwater acoustic channels from Bellhop, and a fair comparison of estimators on them."""
+"""Underwater acoustic channels from an ocean's description, and a fair comparison of estimators on them.
 
-from importlib import import_module
-from typing import Any
+>>> import uwchan
+>>> channel = uwchan.simulate("data/scenarios/scenario-1.yaml")  # doctest: +SKIP
 
-# Imported on first use: the command line and every workflow job load this file.
-_HOMES = {
-    "simulate": "uwchan.channel.build",
-    "open_channel": "uwchan.channel.storage",
-    "transmit": "uwchan.channel.replay",
-    "SNAKEFILE": "uwchan.study.shipped",
-}
-__all__ = list(_HOMES)
+The estimators are the package `estimators`.
+"""
+
+import lazy_loader
+
+__version__ = "0.2.0.dev0"
+
+# The public names are listed in __init__.pyi, and each is imported on first use.
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'uwchan' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

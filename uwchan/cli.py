@@ -1,6 +1,5 @@
 """The `uwchan` command. Each subcommand calls one function that a notebook can call too."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from uwchan.core.errors import InputError
+from uwchan.core.errors import InputError, plain_errors
 
 app = typer.Typer(
     help="Underwater acoustic channels. `uwchan init DIR` makes a study, and `snakemake --cores 8` runs it.",
@@ -26,12 +25,8 @@ class Format(StrEnum):
 
 
 def main() -> None:
-    try:
+    with plain_errors():
         app()
-    except InputError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
 
 
 @app.command()
@@ -60,16 +55,11 @@ def new(
 
 @app.command()
 def check() -> None:
-    """Validate the settings and every scenario and experiment of the study in this folder."""
+    """Validate the study in this folder, and estimate how long each scenario and experiment will take."""
     from uwchan.study.folder import Study
+    from uwchan.study.forecast import outlook
 
-    study = Study()
-    dormant = study.dormant_experiments()
-    experiments = [name for name in study.experiment_files if name not in dormant]
-    study.check(study.scenario_files, experiments)
-    print(f"{len(study.scenario_files)} scenarios and {len(experiments)} experiments are valid.")
-    if dormant:
-        print(f"These need the shipped scenarios, which `uwchan init .` puts back: {', '.join(dormant)}")
+    print("\n".join(outlook(Study())))
 
 
 @app.command()
@@ -114,7 +104,7 @@ def verify(
     print(f"{archive} is whole: every checksum matches, and its {len(channels)} channels open.")
     for name, difference in channels.items():
         if difference is not None:
-            verdict = "identical" if difference == float("-inf") else "differs by"
+            verdict = "identical" if difference == float("-inf") else "the same but for rounding"
             print(f"  {name}: run again, {verdict} ({difference:.1f} dB)")
 
 

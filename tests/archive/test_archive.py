@@ -6,11 +6,11 @@ import bagit
 import pytest
 from ruamel.yaml import YAML
 
-from tests.studies import SHORT, edit, small_study
-from uwchan import jobs
+from tests.studies import SHORT, edit, make, small_study
 from uwchan.archive import bag
 from uwchan.archive.build import build_archive
 from uwchan.archive.verify import verify_archive
+from uwchan.study.dependencies import Dependencies
 from uwchan.study.folder import Study
 
 pytestmark = pytest.mark.xdist_group("archive")
@@ -27,8 +27,7 @@ def study(tmp_path_factory):
     scenarios = {"short.yaml": SHORT, "=cast.yml": SHORT.replace("1548.52", str(cast))}
     study = Study(small_study(folder, scenarios, CONFIG))
     for name in study.scenarios:
-        jobs.trace(study, name, "1", str(study.arrivals_folder(name)))
-        jobs.cut(study, name, str(study.channel_file(name)))
+        make(depends := Dependencies(study), depends.channel(name))
     return study
 
 
@@ -93,9 +92,10 @@ def rebagged(unzipped, tmp_path):
     return tmp_path / "again.zip"
 
 
-def test_a_rerun_measures_a_difference(unzipped, tmp_path):
+def test_a_rerun_that_differs_fails(unzipped, tmp_path):
     edit(unzipped / "été/data/scenarios/short.yaml", "density_kg_m3: 1500", "density_kg_m3: 1510")
-    assert -70 < verify_archive(rebagged(unzipped, tmp_path), rerun=True)["short"] < -20
+    with pytest.raises(ValueError, match=r"its taps differ\n  short: by -[2-6]\d\.\d dB$"):
+        verify_archive(rebagged(unzipped, tmp_path), rerun=True)
 
 
 def test_a_rerun_takes_no_file_from_outside(unzipped, tmp_path):

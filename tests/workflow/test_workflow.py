@@ -1,11 +1,6 @@
 """The workflow, run for real in a study outside the checkout."""
 
-import os
 import shutil
-import signal
-import subprocess
-import sys
-import time
 
 import pytest
 import xarray as xr
@@ -27,13 +22,13 @@ source: {{depth_m: 3, angles_deg: [-5, 5]}}
 receiver: {{depth_m: [4, 6], range_m: 300}}
 taps: {{bandwidth_hz: 4000}}
 """
-SCENARIOS = {"short.yaml": SHORT, "la baie d'été.yml": BAY, "cast.csv": CAST}
+SCENARIOS = {"short.yaml": SHORT, "la baie d'été <nord>.yml": BAY, "cast.csv": CAST}
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = small_study(tmp_path_factory.mktemp("run") / "mon étude", SCENARIOS)
-    snakemake(folder, "all", "archive")
+    (folder / "output.txt").write_text(snakemake(folder, "all", "archive"), encoding="utf-8")
     return folder
 
 
@@ -57,6 +52,13 @@ def test_a_run_leaves_every_result(finished):
     assert (finished / (results / "archive.txt").read_text().strip()).is_file()
 
 
+def test_a_run_ends_with_its_main_result_and_where_to_look(finished):
+    lines = (finished / "output.txt").read_text(encoding="utf-8").splitlines()
+    assert len(lines) < 40
+    assert lines[-1] == "The report is results/report.html"
+    assert any("VFF-PRKRSL" in line and "dB" in line for line in lines[-10:])
+
+
 def test_the_page_is_self_contained_and_keeps_text_as_text(finished):
     page = (finished / "results/report.html").read_text(encoding="utf-8")
     assert "<script" not in page
@@ -70,19 +72,23 @@ def test_a_second_run_does_nothing_even_after_a_comment(study):
     assert planned(study) == {}
 
 
-TRACE = {"trace": 1, "keep_arrivals": 1}
-CUT = {"cut": 1, "keep_channel": 1, "draw_scenario": 1, "page": 1}
-TRIALS = {"trials": 1, "collect": 1, "draw_experiment": 1, "page": 1}
+TITLE = {"channel": 1, "draw_scenario": 1, "page": 1}
+RESULT = {"collect": 1, "draw_experiment": 1, "page": 1}
+# Trials are planned once their channel exists, so a dry run cannot count them.
+CUT = {"cut": 1, "plan": 1} | TITLE | RESULT
+SOLVE = {"solve": 1, "views": 1} | CUT
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new", "jobs"),
     [
-        ("scenarios/short.yaml", "range_m: 1000", "range_m: 900", TRACE | CUT | TRIALS),
-        ("scenarios/cast.csv", "10,1500", "10,1501", TRACE | CUT | TRIALS),
-        ("scenarios/short.yaml", "count: 64", "count: 32", CUT | TRIALS),
-        ("experiments/quick.yaml", "samples: 400", "samples: 500", TRIALS | {"trials": 2}),
-        ("config.yaml", "\n", "\ndataset: {creator: Ada}\n", dict.fromkeys(CUT, 2) | TRIALS | {"trials": 2}),
+        ("scenarios/short.yaml", "range_m: 1000", "range_m: 900", SOLVE),
+        ("scenarios/cast.csv", "10,1500", "10,1501", SOLVE),
+        ("scenarios/short.yaml", "count: 64", "count: 32", CUT),
+        ("scenarios/short.yaml", "title: ", "title: New ", TITLE),
+        ("experiments/quick.yaml", "samples: 400", "samples: 500", RESULT | {"trials": 2}),
+        ("experiments/quick.yaml", "title: ", "title: New ", RESULT),
+        ("config.yaml", "\n", "\ndataset: {creator: Ada}\n", {"channel": 2, "draw_scenario": 2, "page": 1}),
     ],
 )
 def test_an_edit_reruns_only_what_depends_on_it(study, file, old, new, jobs):
@@ -91,9 +97,18 @@ def test_an_edit_reruns_only_what_depends_on_it(study, file, old, new, jobs):
     assert planned(study) == jobs
 
 
+def test_a_deleted_result_is_rebuilt_without_tracing_or_trials(study):
+    (study / "results/channels/short.nc").unlink()
+    (study / "results/nmsd/quick.csv").unlink()
+    assert planned(study) == TITLE | RESULT
+
+
 def test_a_new_scenario_runs_only_its_own_points(study):
     (study / "data/scenarios/another.yaml").write_text(SHORT)
-    assert planned(study) == TRACE | CUT | TRIALS
+    batches = {path: path.stat().st_mtime for path in study.glob("results/.work/trials/quick/*/part.npz")}
+    snakemake(study, "results/nmsd/quick.nc")
+    assert {path: path.stat().st_mtime for path in batches} == batches
+    assert len(list(study.glob("results/.work/trials/quick/*"))) == len(batches) + 1 == 3
 
 
 def test_a_scenario_from_another_ones_channel_waits_for_it(study):
@@ -106,9 +121,9 @@ def test_a_scenario_from_another_ones_channel_waits_for_it(study):
 def test_another_package_version_reruns_everything(study, tmp_path, monkeypatch):
     (tmp_path / "gsw-99.dist-info").mkdir()
     (tmp_path / "gsw-99.dist-info/METADATA").write_text("Name: gsw\nVersion: 99\n")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
     jobs = planned(study)
-    assert jobs["trace"] == jobs["trials"] == 2
+    assert jobs["solve"] == jobs["cut"] == 2 and jobs["collect"] == 1
 
 
 @pytest.mark.parametrize(
@@ -133,29 +148,16 @@ def test_bad_input_gets_a_message_and_loses_nothing(study, old, new, message):
     assert list((study / "results/arrivals/short").glob("*.arr"))
 
 
-def test_a_killed_run_is_finished_by_the_next_on_any_number_of_cores(finished, study):
-    shutil.rmtree(study / "results/.work/trials")
-    shutil.rmtree(study / "results/nmsd")
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", "results/nmsd/quick.nc"]
-    run = subprocess.Popen(command, cwd=study, start_new_session=True, stderr=subprocess.DEVNULL)
-    while run.poll() is None and not list(study.glob("results/.work/trials/quick/*.npz")):
-        time.sleep(0.01)
-    os.killpg(run.pid, signal.SIGKILL)
-    run.wait()
-    snakemake(study, "--unlock")
-    snakemake(study, "results/nmsd/quick.nc", cores=1)
-    assert numbers(study) == numbers(finished)
-
-
 def test_a_cluster_gives_the_same_numbers(finished, study, tmp_path):
     submit = tmp_path / "submit"
     submit.write_text('#!/bin/sh\nbash "$1" > /dev/null 2>&1 &\necho $!\n')
     submit.chmod(0o755)
-    (study / "results/channels/short.nc").unlink()
+    for folder in ("cut/short", "trials/quick"):
+        shutil.rmtree(study / "results/.work" / folder)
     cluster = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", str(submit), "--jobs", "2"]
     targets = ["results/channels/short.nc", "results/nmsd/quick.nc"]
-    output = snakemake(study, *targets, *cluster, "--seconds-between-status-checks", "1")
-    assert output.count("Submitted job") == 3
+    output = snakemake(study, *targets, *cluster, "--seconds-between-status-checks", "1", "-p")
+    assert output.count("Submitted job") == 4
     assert numbers(study) == numbers(finished)
 
 

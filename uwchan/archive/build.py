@@ -18,7 +18,8 @@ from uwchan.core.errors import InputError
 from uwchan.core.files import write_csv
 from uwchan.core.fingerprints import file_digest, fingerprint, tool_versions
 from uwchan.core.inputs import read_yaml
-from uwchan.study.folder import ARRIVALS_FILE, Study
+from uwchan.study.dependencies import ARRIVALS_FILE
+from uwchan.study.folder import Study
 
 
 def build_archive(study: Study) -> Path:
@@ -47,7 +48,7 @@ def _payload(study: Study, scratch: Path) -> dict[str, Content]:
         payload |= _scenario_files(study, name)
         links[name] = link_table(open_channel(study.channel_file(name)))
         folder = study.arrivals_folder(name)
-        for file in folder.rglob("[!.]*") if study.is_traced(name) else ():
+        for file in folder.rglob("[!.]*"):
             if file.is_file() and file.name != ARRIVALS_FILE:  # The channel file holds that table too.
                 payload[f"arrivals/{name}/{file.relative_to(folder).as_posix()}"] = file
     rows = [{"scenario": name} | link for name in links for link in links[name]]

@@ -8,7 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-TOOLS = ("uwchan", "arlpy", "pelagic", "gsw", "numpy", "scipy", "numba", "xarray", "netCDF4")
+from uwchan import __version__
+
+TOOLS = ("arlpy", "pelagic", "gsw", "numpy", "scipy", "numba", "xarray", "netCDF4")
 
 
 _watched: list[dict[Path, int]] = []
@@ -43,4 +45,4 @@ def tool_versions() -> dict[str, str]:
     """The versions of the packages that a result's numbers depend on."""
     from importlib.metadata import version
 
-    return {tool: version(tool) for tool in TOOLS}
+    return {"uwchan": __version__} | {tool: version(tool) for tool in TOOLS}

@@ -1,145 +1,254 @@
-"""What each result depends on, in a form that Snakemake can see.
+"""What each product of a study depends on. Working that out writes nothing.
 
-A stamp is a small file that holds the fingerprint of all that a result depends on, and is rewritten only when
-that changes. So the content of a file, a setting or a package version reruns a job, and a comment does not.
-Batches of trials are named by their fingerprint instead, so only those that differ run again.
+Each method is named after the job that makes its product. The costly steps, which are also those that can
+refuse their input, keep to `results/.work/` and read no title or credit. Quick ones write what users read.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cache
+import json
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import estimators
+from uwchan.channel.shape import ChannelShape
 from uwchan.core.errors import InputError
-from uwchan.core.files import write_text
 from uwchan.core.fingerprints import fingerprint, tool_versions
 from uwchan.experiment.plan import Batch, plan
 from uwchan.study.folder import Study
+from uwchan.study.products import Product
 
-PACKAGES = Path(__file__).parents[2]
+ARRIVALS_FILE, CHANNEL_FILE, SHAPE_FILE = "arrivals.nc", "channel.nc", "shape.json"
+
+# In a checkout, code changes with no new version number. Each stage runs that of the stages before it.
+_STAGES = {
+    "solve": "uwchan/jobs.py uwchan/core uwchan/readers uwchan/dsp uwchan/ocean uwchan/propagation",
+    "cut": "uwchan/channel",
+    "trials": "estimators uwchan/experiment",
+    "report": "uwchan/report uwchan/archive",
+}
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
-class Contents:
-    """What the report shows."""
+def _remembered(method: Method) -> Method:
+    @wraps(method)
+    def remembering(self: "Dependencies", *arguments: Any) -> Any:
+        if (method, arguments) not in self._known:
+            self._known[method, arguments] = method(self, *arguments)
+        return self._known[method, arguments]
 
-    scenarios: list[str]
-    experiments: list[str]
-    papers: bool
+    return remembering  # type: ignore[return-value]
 
 
 class Dependencies:
-    def __init__(self, study: Study) -> None:
+    """`environment` stands for the libraries that jobs run on; those installed here, unless given."""
+
+    def __init__(self, study: Study, environment: str | None = None) -> None:
         self.study = study
-        self.work = study.results / ".work"
-        self.batches = cache(self._name_batches)
-        self.channel_stamp = cache(self._stamp_channel)
+        self.environment = environment or fingerprint(tool_versions())
+        self._known: dict[Any, Any] = {}
 
-    def arrivals_stamp(self, scenario: str) -> Path:
-        return self._stamp(f"arrivals/{scenario}", self._ocean(scenario, without=("taps", "motion")))
+    # From a scenario to its channel
 
-    def _stamp_channel(self, scenario: str) -> Path:
-        parts = self._ocean(scenario), self.study.credit, _code("uwchan/channel")
-        return self._stamp(f"channels/{scenario}", *parts)
+    def solve(self, scenario: str, engine: str, piece: str) -> Product:
+        folder = self._home("solve", f"{scenario}/{engine}") / f"{self._problem(scenario, engine)}-{piece}"
+        return Product(("solve", scenario, engine, piece), folder)
 
-    def result_stamp(self, experiment: str) -> Path:
-        file = self.study.experiment_files[experiment]
-        return self._stamp(f"nmsd/{experiment}", list(self.batches(experiment)), file)
+    @_remembered
+    def pieces(self, scenario: str) -> dict[str, list[Product]]:
+        """Each engine's jobs."""
+        described = self.study.scenario(scenario)
+        return {
+            name: [
+                self.solve(scenario, name, str(n)) for n in range(engine.pieces(engine.problem(described)))
+            ]
+            for name, engine in self.study.engines(scenario).items()
+        }
 
-    def figures_stamp(self) -> Path:
-        return self._stamp("figures", _code("uwchan/report"))
+    @_remembered
+    def threads(self, scenario: str, name: str) -> int:
+        """Pieces run side by side. A lone one takes many cores, unless it is quick."""
+        engine = self.study.engines(scenario)[name]
+        problem = engine.problem(self.study.scenario(scenario))
+        return 8 if engine.pieces(problem) == 1 and engine.seconds(problem) > 5 else 1
 
-    def reproduction_stamp(self) -> Path:
-        published = sorted((self.study.data / "published").glob("*.*"))
-        return self._stamp("reproduction", published, _code("uwchan/experiment"), _code("uwchan/report"))
+    @_remembered
+    def cut(self, scenario: str) -> Product:
+        untitled = self.study.scenario(scenario).model_copy(update={"title": ""})
+        if parent := self.study.parent(scenario):
+            # Its file is about to be rebuilt, so its present content says nothing.
+            return self._product(("cut", scenario), "cut", [self.channel(parent)], untitled.resolved())
+        needs = [piece for pieces in self.pieces(scenario).values() for piece in pieces]
+        return self._product(("cut", scenario), "cut", needs, untitled.resolved(), untitled.files())
 
-    def report_stamp(self, contents: Contents) -> Path:
-        return self._stamp("report", vars(contents), self.study.settings.name, self.study.credit)
+    @_remembered
+    def channel(self, scenario: str) -> Product:
+        study, cut = self.study, self.cut(scenario)
+        return self._product(
+            ("channel", scenario),
+            "cut",
+            [cut, *(piece for pieces in self.pieces(scenario).values() for piece in pieces)],
+            study.scenario(scenario).title,
+            study.credit,
+            public=[study.channel_file(scenario), study.arrivals_folder(scenario)],
+        )
 
-    def archive_stamp(self) -> Path:
-        files = {name: self.study.scenario_files[name] for name in self.study.scenarios}
-        kept = sorted(path.name for path in self.study.archives.glob("*.zip"))
-        receipt = self.study.results / "archive.txt"
-        if receipt.exists() and Path(receipt.read_text("utf-8").strip()).name not in kept:
-            receipt.unlink()  # The archive was moved away, so the receipt no longer stands for it.
-        return self._stamp("archive", files, self.study.settings.name, _code("uwchan/archive"))
+    def views(self, scenario: str) -> Product:
+        """The loss map and the eigenrays."""
+        problems = [self._problem(scenario, name) for name in self.study.engines(scenario)]
+        return self._product(("views", scenario), "solve", [], problems[:1])
 
-    def channel_sources(self, scenario: str) -> list[Path]:
-        """Its arrivals, or the other scenario's channel that it starts from, which must be built first."""
+    # From an experiment to its result
+
+    def compile(self, kernel: str) -> Product:
+        name = fingerprint(_code("estimators"), self.environment)
+        return Product(("compile", kernel), self._home("compile", kernel) / name)
+
+    def kernels(self, names: Iterable[str]) -> list[Product]:
+        return [self.compile(kernel) for kernel in sorted(set(map(estimators.kernel_of, names)))]
+
+    def trials(self, experiment: str, key: str, *scenarios: str) -> Product:
+        """One batch. A job plans it from its own channels alone, however many the experiment has."""
+        planned = self.batches(experiment, scenarios)
+        if key not in planned:
+            file = self.study.experiment_files[experiment]
+            raise InputError(f"{file} or its inputs changed during the run; run again")
+        return planned[key][0]
+
+    @_remembered
+    def batches(
+        self, experiment: str, scenarios: tuple[str, ...] | None = None
+    ) -> dict[str, tuple[Product, Batch]]:
+        """The plan by each batch's key, for the experiment's scenarios or some. They must have been cut."""
+        described = self.study.experiment(experiment)
+        shapes = {
+            name: self.shape(name) for name in (described.scenarios if scenarios is None else scenarios)
+        }
+        planned = {}
+        for batch in plan(described, shapes):
+            cuts = [self.cut(name) for name in batch.scenarios]
+            key = self._key("trials", cuts, batch.key)
+            job, needs = (
+                ("trials", experiment, key, *batch.scenarios),
+                (*cuts, *self.kernels(batch.built_ins)),
+            )
+            planned[key] = Product(job, self._home("trials", experiment) / key, needs), batch
+        return planned
+
+    def shape(self, scenario: str) -> ChannelShape:
+        return ChannelShape(**json.loads((self.cut(scenario).folder / SHAPE_FILE).read_bytes()))
+
+    def can_plan(self, experiment: str) -> bool:
+        return all(self.cut(name).is_current() for name in self.study.experiment(experiment).scenarios)
+
+    @_remembered
+    def collect(self, experiment: str) -> Product:
+        """It needs its `batches` too, which follow from these inputs but are not known yet."""
+        described, file = self.study.experiment(experiment), self.study.result_file(experiment)
+        return self._product(
+            ("collect", experiment),
+            "trials",
+            [*map(self.cut, described.scenarios), *self.kernels(described.built_ins)],
+            described.identity(),
+            public=[file, file.with_suffix(".csv"), self.study.results / "timing" / f"{experiment}.csv"],
+        )
+
+    # The report and the archive
+
+    def draw_scenario(self, scenario: str) -> Product:
+        needs = [self.channel(scenario), *([self.views(scenario)] if self.study.engines(scenario) else [])]
+        folder = self.study.results / "figures" / "scenarios" / scenario
+        return self._product(("draw_scenario", scenario), "report", needs, public=[folder])
+
+    def draw_experiment(self, experiment: str) -> Product:
+        folder = self.study.results / "figures" / "experiments" / experiment
+        return self._product(
+            ("draw_experiment", experiment), "report", [self.collect(experiment)], public=[folder]
+        )
+
+    def reproduction(self) -> Product:
+        return self._product(
+            ("reproduction",),
+            "report",
+            map(self.collect, self.study.paper_experiments),
+            sorted((self.study.data / "published").glob("*.*")),
+            public=[self.study.results / "reproduction.md"],
+        )
+
+    def page(self, contents: str) -> Product:
+        scenarios, experiments, papers = json.loads(contents)
+        needs = [
+            *(find(name) for name in scenarios for find in (self.channel, self.draw_scenario)),
+            *(find(name) for name in experiments for find in (self.collect, self.draw_experiment)),
+            *([self.reproduction()] if papers else []),
+        ]
+        public = [self.study.results / "report.html"]
+        key = self._key("report", needs, contents, self.study.titled_credit)
+        return Product(("page", contents), self._home("page") / key, tuple(needs), tuple(public))
+
+    def bag(self) -> Product:
         study = self.study
-        if study.is_traced(scenario):
-            return [study.arrivals_folder(scenario)]
-        named = {file.resolve() for file in study.named_files(scenario)}
-        others = [study.channel_file(name) for name in study.scenario_files if name != scenario]
-        return [file for file in others if file.resolve() in named]
+        return self._product(
+            ("bag",),
+            "report",
+            map(self.channel, study.scenarios),
+            {name: study.scenario_files[name] for name in study.scenarios},
+            study.settings.name,
+            public=[study.results / "archive.txt"],
+        )
 
-    def compiled_marker(self) -> Path:
-        return self.work / "compiled" / _code("estimators")
-
-    def batch_files(self, experiment: str) -> list[Path]:
-        return [self.work / "trials" / experiment / f"{key}.npz" for key in self.batches(experiment)]
-
-    def contents(self, targets: Collection[str]) -> Contents:
-        """The experiments that `targets` ask for, and the rest if their trials are already done."""
+    def contents(self, targets: Collection[str]) -> str:
+        """What the page shows: what `targets` ask for, and the rest for as long as it is up to date."""
         study = self.study
         only_papers = set(targets) == {"papers"}
         papers = "papers" in targets or self._papers_are_done()
-        experiments = (
-            study.default_experiments if not only_papers or self._are_done(study.default_experiments) else []
-        )
-        experiments = list(dict.fromkeys(experiments + (study.paper_experiments if papers else [])))
-        scenarios = [name for name in study.scenarios if not only_papers or study.channel_file(name).exists()]
-        for experiment in experiments:
-            scenarios += [name for batch in self.batches(experiment).values() for name in batch.scenarios]
-        return Contents(sorted(set(scenarios), key=lambda name: ("/" in name, name)), experiments, papers)
-
-    def _are_done(self, experiments: list[str]) -> bool:
-        return all(
-            file.exists() and all(self._is_older(scenario, file) for scenario in batch.scenarios)
-            for name in experiments
-            for file, batch in zip(self.batch_files(name), self.batches(name).values(), strict=True)
-        )
-
-    def _is_older(self, scenario: str, result: Path) -> bool:
-        sources = self.channel_stamp(scenario), self.study.channel_file(scenario)
-        return all(file.exists() and file.stat().st_mtime <= result.stat().st_mtime for file in sources)
+        defaults = study.default_experiments
+        if only_papers and not all(self.collect(name).is_current() for name in defaults):
+            defaults = []
+        experiments = list(dict.fromkeys(defaults + (study.paper_experiments if papers else [])))
+        scenarios = {name for name in study.scenarios if not only_papers or self.cut(name).is_current()}
+        scenarios.update(*(study.experiment(name).scenarios for name in experiments))
+        return json.dumps([sorted(scenarios, key=lambda name: ("/" in name, name)), experiments, papers])
 
     def _papers_are_done(self) -> bool:
         try:
-            return (self.work / "reproduction.json").exists() and self._are_done(self.study.paper_experiments)
+            return self._home("reproduction").exists() and all(
+                self.collect(name).is_current() for name in self.study.paper_experiments
+            )
         except InputError:  # Nobody asked for the papers, so a fault in their files stops nothing.
             return False
 
-    def _name_batches(self, experiment: str) -> dict[str, Batch]:
-        code = _code("estimators"), _code("uwchan/experiment")
-        return {fingerprint(batch.key, code): batch for batch in plan(self.study.experiment(experiment))}
+    @_remembered
+    def _problem(self, scenario: str, name: str) -> str:
+        engine = self.study.engines(scenario).get(name)
+        if engine is None:
+            raise InputError(f"{self.study.scenario_files[scenario]} changed during the run; run again")
+        problem = engine.problem(self.study.scenario(scenario))
+        inputs = problem.resolved(), problem.files(), engine.files(problem), engine.program
+        return self._key("solve", [], name, *inputs)
 
-    def _ocean(self, scenario: str, without: tuple[str, ...] = ()) -> list[Any]:
-        keys = {
-            key: value
-            for key, value in self.study.scenario(scenario).resolved().items()
-            if key not in without
-        }
-        engine = "pelagic" if self.study.bellhop == "pelagic" else Path(self.study.bellhop)
-        return [
-            keys,
-            self.study.named_files(scenario),
-            engine,
-            _code("uwchan/ocean"),
-            _code("uwchan/propagation"),
-        ]
+    def _product(
+        self,
+        job: tuple[str, ...],
+        stage: str,
+        needs: Iterable[Product],
+        *inputs: Any,
+        public: Iterable[Path] = (),
+    ) -> Product:
+        needs = tuple(needs)
+        return Product(job, self._home(*job) / self._key(stage, needs, *inputs), needs, tuple(public))
 
-    def _stamp(self, name: str, *parts: Any) -> Path:
-        path = self.work / "stamps" / f"{name}.txt"
-        content = fingerprint(*parts)
-        if not path.exists() or path.read_text() != content:
-            write_text(path, content)
-        return path
+    def _key(self, stage: str, needs: Iterable[Product], *inputs: Any) -> str:
+        stages = list(_STAGES)[: list(_STAGES).index(stage) + 1]
+        code = [_code(package) for each in stages for package in _STAGES[each].split()]
+        return fingerprint(code, self.environment, [product.key for product in needs], *inputs)
+
+    def _home(self, job: str, name: str = "") -> Path:
+        return self.study.work / job / name
 
 
 @cache
 def _code(package: str) -> str:
-    """A package's source and the tools under it: in a checkout, code changes with no new version number."""
-    files = [path for path in (PACKAGES / package).rglob("*.*") if path.suffix in (".py", ".j2")]
-    return fingerprint(sorted(files), tool_versions())
+    path = Path(__file__).parents[2] / package
+    return fingerprint([path] if path.is_file() else sorted([*path.rglob("*.py"), *path.rglob("*.j2")]))

@@ -9,14 +9,11 @@ from uwchan.channel.stored import check_stored
 from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.inputs import read_yaml, validate
 from uwchan.experiment.model import Experiment, load_experiment
-from uwchan.experiment.published import paper_experiments
-from uwchan.ocean.medium import medium
+from uwchan.experiment.papers.published import paper_experiments
 from uwchan.ocean.scenario import Scenario, load_scenario
-from uwchan.propagation.engines import BUILT_IN, engines_for, find_program
+from uwchan.propagation.engines import BUILT_IN, Engine, engines_for, find_program
 from uwchan.study.settings import Settings
-
-ARRIVALS_FILE = "arrivals.nc"
-SHIPPED_SCENARIOS = ("scenario-1", "scenario-2", "sea-states/calm", "sea-states/slight", "sea-states/smooth")
+from uwchan.study.shipped import ROOT
 
 
 class Study:
@@ -25,10 +22,12 @@ class Study:
     def __init__(self, root: Path = Path(), overrides: Mapping[str, Any] | None = None) -> None:
         self.data = root / "data"
         self.results = root / "results"
+        self.work = self.results / ".work"
         self.archives = root / "archives"
         self._config = self.data / "config.yaml"
         self._overrides = dict(overrides or {})
         self.scenario = cache(self._load_scenario)
+        self.engines = cache(self._find_engines)
         self.named_files = cache(self._find_named_files)
         self.experiment = cache(self._load_experiment)
 
@@ -81,14 +80,14 @@ class Study:
     def paper_experiments(self) -> list[str]:
         return paper_experiments(self.data)
 
-    def is_traced(self, name: str) -> bool:
-        """Whether a scenario has arrivals of its own, and not a stored channel's."""
-        return not self.scenario(name).is_stored
-
-    def traces_quickly(self, name: str) -> bool:
-        """Whether one core is enough: one ocean, in which rays are straight."""
-        scenario = self.scenario(name)
-        return not scenario.ensemble and not scenario.origin and medium(scenario).constant
+    def parent(self, name: str) -> str | None:
+        """The scenario whose channel in results/ this one starts from, if there is one."""
+        origin = self.scenario(name).origin
+        folder = (self.results / "channels").resolve()
+        if not (origin and origin.resolve().is_relative_to(folder)):
+            return None
+        found = origin.resolve().relative_to(folder).with_suffix("").as_posix()
+        return found if found in self.scenario_files else None
 
     def channel_file(self, name: str) -> Path:
         return self.results / "channels" / f"{name}.nc"
@@ -110,7 +109,7 @@ class Study:
 
     def dormant_experiments(self) -> list[str]:
         """Those outside the default run whose only fault is that the shipped scenarios have been removed."""
-        restored = [*self.scenario_files, *SHIPPED_SCENARIOS]
+        restored = [*self.scenario_files, *yaml_files(ROOT / "data" / "scenarios")]
         return [
             name
             for name, path in self.experiment_files.items()
@@ -122,15 +121,20 @@ class Study:
     def _load_scenario(self, name: str) -> Scenario:
         return load_scenario(_look_up(name, self.scenario_files, self.data / "scenarios"))
 
+    def _find_engines(self, name: str) -> dict[str, Engine]:
+        return {engine.name: engine for engine in engines_for(self.scenario(name), self.bellhop)}
+
     def _find_named_files(self, name: str) -> list[Path]:
         """The files that a scenario reads, each of them validated."""
-        scenario = self.scenario(name)
-        if not self.is_traced(name):
+        scenario, line = self.scenario(name), [name]
+        while parent := self.parent(line[-1]):
+            if parent in line:
+                raise InputError(f"{scenario.label}: from: a run would replace that file; copy it")
+            line.append(parent)
+        if scenario.is_stored:
             check_stored(scenario)
-            return scenario.files()
-        return scenario.files() + [
-            file for engine in engines_for(scenario) for file in engine.files(scenario)
-        ]
+        read = [file for engine in self.engines(name).values() for file in engine.files(scenario)]
+        return list(dict.fromkeys(scenario.files() + read))
 
     def _load_experiment(self, name: str) -> Experiment:
         path = _look_up(name, self.experiment_files, self.data / "experiments")
@@ -150,6 +154,9 @@ def yaml_files(folder: Path) -> dict[str, Path]:
         if "{" in name or "}" in name:
             raise InputError(f"{path}: Snakemake reads braces in a name as a wildcard; rename the file")
         found[name] = path
+    for name, path in found.items():
+        if outer := next((found[above] for above in map(str, Path(name).parents) if above in found), None):
+            raise InputError(f"the results of {path} would lie inside those of {outer}; rename one")
     return found
 
 

@@ -1,13 +1,7 @@
 rule bag:
-    """The output is a receipt: Snakemake would delete the archive itself before a rerun."""
+    """The output only names the archive, which Snakemake would delete before a rerun."""
     input:
-        channels=expand("results/channels/{scenario}.nc", scenario=study.scenarios),
-        arrivals=lambda w: [
-            study.arrivals_folder(name)
-            for name in study.scenarios
-            if study.is_traced(name)
-        ],
-        stamp=lambda w: depends.archive_stamp(),
+        needs(lambda w: depends.bag()),
     output:
         "results/archive.txt",
     log:
@@ -18,5 +12,7 @@ rule bag:
     resources:
         mem_mb=4000,
         runtime=60,
+    params:
+        job=job(lambda w: depends.bag()),
     shell:
-        "job {log:q} bag {output:q}"
+        RUN_JOB

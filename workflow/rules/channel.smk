@@ -1,31 +1,42 @@
 rule cut:
+    """A scenario's taps, with no title or credit."""
     input:
-        stamp=checked(lambda w: depends.channel_stamp(w.scenario)),
-        sources=checked(lambda w: depends.channel_sources(w.scenario)),
+        needs(lambda w: depends.cut(w.scenario)),
     output:
-        temp("results/.work/channels/{scenario}.nc"),
+        "results/.work/cut/{scenario}/{key}/receipt.json",
     log:
-        "results/logs/cut/{scenario}.log",
+        "results/logs/cut/{scenario}/{key}.log",
     benchmark:
-        "results/benchmarks/cut/{scenario}.tsv"
+        "results/benchmarks/cut/{scenario}/{key}.tsv"
+    priority: 2
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=4000,
         runtime=30,
+    params:
+        job=job(lambda w: depends.cut(w.scenario)),
     shell:
-        "job {log:q} cut {wildcards.scenario:q} {output:q}"
+        RUN_JOB
 
 
-use rule keep_arrivals as keep_channel with:
+rule channel:
     input:
-        rules.cut.output,
+        needs(lambda w: depends.channel(w.scenario)),
     output:
         "results/channels/{scenario}.nc",
+        directory("results/arrivals/{scenario}"),
     log:
-        "results/logs/keep_channel/{scenario}.log",
-
-
-localrules:
-    keep_channel,
+        "results/logs/channel/{scenario}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=15,
+    params:
+        job=job(lambda w: depends.channel(w.scenario)),
+    shell:
+        RUN_JOB

@@ -1,68 +1,115 @@
-# Validates the study before anything runs, and defines how a job starts.
+# Validates the study before anything runs, and ties the rules to uwchan/study/dependencies.py.
 
 import json
+import logging
 import shlex
 import sys
 import sysconfig
-import time
 from functools import cache
 
+from snakemake.pathvars import Pathvars
+from snakemake.settings.enums import Quietness
 from snakemake.settings.types import DeploymentMethod
 
-from uwchan.core.errors import InputError
+from uwchan.core.errors import plain_errors
+from uwchan.core.fingerprints import fingerprint
 from uwchan.study.dependencies import Dependencies
 from uwchan.study.folder import Study
+from uwchan.study.run import Run
 from uwchan.study.shipped import ROOT
 
-ENVIRONMENT = str(ROOT / "envs" / "uwchan.yaml")
-
-STARTED = time.time()
+ENVIRONMENT = ROOT / "envs" / "uwchan.yaml"
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
 study = Study(overrides=config)
-depends = Dependencies(study)
+depends = Dependencies(study, fingerprint(ENVIRONMENT) if IN_CONDA else None)
+this_run = Run(depends)
+
+if workflow.is_main_process:
+    with plain_errors():
+        study.check(study.scenarios, study.default_experiments)
 
 
-def checked(find):
+wildcard_constraints:
+    key="[0-9a-f]{16}",
+    engine="[a-z]+",
+    piece="[0-9]+",
+
+
+# Snakemake takes <north> in any path for a variable, and has no escape for it. Ours hold users' names.
+expand_variables = Pathvars.apply
+Pathvars.apply = lambda self, path: (
+    path if path.startswith("results/") else expand_variables(self, path)
+)
+
+
+def files(products):
+    return [str(path) for product in products for path in product.outputs]
+
+
+def asked(find):
     """Bad input ends the run with its message alone; Snakemake would wrap it in a traceback."""
 
     def find_or_stop(wildcards):
-        try:
+        with plain_errors():
             return find(wildcards)
-        except InputError as error:
-            sys.exit(f"Error: {error}")
 
     return find_or_stop
 
 
-def show_failures(since):
-    for file in sorted(study.results.glob("logs/**/*.log")):
-        text = file.read_text(errors="replace") if file.stat().st_mtime >= since else ""
-        if "Error" in text:
-            print(f"\n{text}", file=sys.stderr)
+def needs(find):
+    """A rule's inputs. The rule runs unless its product is whole and is that of today's inputs."""
+
+    def inputs(wildcards):
+        product = find(wildcards)
+        if not this_run.has(product):
+            workflow.dag.forcefiles.update(files([product]))
+        return files(product.needs)
+
+    return asked(inputs)
 
 
-@cache
-def report_contents():
-    return depends.contents(workflow.dag_settings.targets)
+def job(find):
+    """What `job` is given: the product's name, and the function of uwchan/jobs.py that makes it."""
+    return asked(lambda wildcards: [find(wildcards).key, *find(wildcards).job])
 
 
-if workflow.is_main_process:
-    checked(lambda _: study.check(study.scenarios, study.default_experiments))(None)
-
-# `job LOG NAME ARGUMENTS...` runs a function of uwchan/jobs.py. It stands in for
-# the `script:` directive, which fails when the interpreter's path holds a space.
-IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+# The function `job` stands in for `script:`, which fails when the interpreter's path holds a space.
 JOB = shlex.join(
     [
         "python" if IN_CONDA else sys.executable,
         str(ROOT / "workflow" / "scripts" / "job.py"),
         sysconfig.get_path("purelib"),
         json.dumps(config),
+        depends.environment,
     ]
 )
 shell.prefix('set -euo pipefail; job() {{ {JOB} "${{@:2}}" 2> "$1"; }}; ')
+RUN_JOB = "job {log:q} {threads} {params.job:q}"
 
 
-# Last of all, where the eye lands: Snakemake itself only points at the logs.
+onstart:
+    settings = workflow.output_settings
+    if not (settings.verbose or settings.printshellcmds):
+        # Snakemake's own account of each job still goes to its log file.
+        for handler in logger.handlers:
+            if handler.name == "DefaultStreamHandler":
+                handler.addFilter(
+                    lambda record: record.levelno > logging.INFO
+                    and not hasattr(record, "event")
+                )
+    with plain_errors():
+        this_run.start(
+            workflow.resource_settings.cores,
+            silent=bool(
+                {Quietness.ALL, Quietness.PROGRESS} & set(settings.quiet or ())
+            ),
+        )
+
+
+onsuccess:
+    this_run.succeeded()
+
+
 onerror:
-    show_failures(since=STARTED)
+    this_run.failed()

@@ -1,11 +1,13 @@
 rule compile:
-    """Fills Numba's cache once, so that the trials do not each compile the kernels."""
+    """Fills Numba's cache once, so that the trials do not each compile a kernel."""
+    input:
+        needs(lambda w: depends.compile(w.kernel)),
     output:
-        touch(depends.compiled_marker()),
+        "results/.work/compile/{kernel}/{key}/receipt.json",
     log:
-        "results/logs/compile.log",
+        "results/logs/compile/{kernel}/{key}.log",
     benchmark:
-        "results/benchmarks/compile.tsv"
+        "results/benchmarks/compile/{kernel}/{key}.tsv"
     priority: 1
     conda:
         ENVIRONMENT
@@ -13,51 +15,75 @@ rule compile:
     resources:
         mem_mb=1000,
         runtime=10,
+    params:
+        job=job(lambda w: depends.compile(w.kernel)),
     shell:
-        "job {log:q} compile_kernels"
+        RUN_JOB
+
+
+checkpoint plan:
+    """Trials are cut into batches once their channels exist, and so their sizes are known."""
+    input:
+        asked(
+            lambda w: files(map(depends.cut, study.experiment(w.experiment).scenarios))
+        ),
+    output:
+        touch("results/.work/plan/{experiment}.done"),
+    localrule: True
+
+
+def batches(wildcards):
+    if not depends.can_plan(wildcards.experiment):
+        checkpoints.plan.get(**wildcards)
+    return files(
+        product for product, _ in depends.batches(wildcards.experiment).values()
+    )
 
 
 rule trials:
-    """One batch, named by its fingerprint."""
     input:
-        compiled=rules.compile.output,
-        channels=lambda w: [
-            study.channel_file(name)
-            for name in depends.batches(w.experiment)[w.batch].scenarios
-        ],
+        needs(lambda w: depends.batches(w.experiment)[w.key][0]),
     output:
-        "results/.work/trials/{experiment}/{batch,[0-9a-f]+}.npz",
+        "results/.work/trials/{experiment}/{key}/receipt.json",
     log:
-        "results/logs/trials/{experiment}/{batch}.log",
+        "results/logs/trials/{experiment}/{key}.log",
     benchmark:
-        "results/benchmarks/trials/{experiment}/{batch}.tsv"
+        "results/benchmarks/trials/{experiment}/{key}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=asked(
+            lambda w: 1000
+            + depends.batches(w.experiment)[w.key][1].memory_bytes // 10**6
+        ),
         runtime=120,
+    params:
+        job=job(lambda w: depends.batches(w.experiment)[w.key][0]),
     shell:
-        "job {log:q} trials {wildcards.experiment:q} {wildcards.batch} {output:q}"
+        RUN_JOB
 
 
 rule collect:
     input:
-        batches=checked(lambda w: depends.batch_files(w.experiment)),
-        stamp=checked(lambda w: depends.result_stamp(w.experiment)),
+        needs(lambda w: depends.collect(w.experiment)),
+        asked(batches),
     output:
-        nc="results/nmsd/{experiment}.nc",
-        csv="results/nmsd/{experiment}.csv",
-        timing="results/timing/{experiment}.csv",
+        "results/nmsd/{experiment}.nc",
+        "results/nmsd/{experiment}.csv",
+        "results/timing/{experiment}.csv",
     log:
         "results/logs/collect/{experiment}.log",
     benchmark:
         "results/benchmarks/collect/{experiment}.tsv"
+    priority: 1
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=4000,
         runtime=15,
+    params:
+        job=job(lambda w: depends.collect(w.experiment)),
     shell:
-        "job {log:q} collect {wildcards.experiment:q} {output:q}"
+        RUN_JOB

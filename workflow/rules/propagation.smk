@@ -1,39 +1,44 @@
-# Snakemake deletes a rule's outputs before it runs. So a step that can refuse its input
-# writes a draft, and a second rule moves the draft over the previous result.
-
-
-rule trace:
+rule solve:
+    """One piece of a scenario's links, by one engine."""
     input:
-        checked(lambda w: depends.arrivals_stamp(w.scenario)),
+        needs(lambda w: depends.solve(w.scenario, w.engine, w.piece)),
     output:
-        temp(directory("results/.work/arrivals/{scenario}")),
+        "results/.work/solve/{scenario}/{engine}/{key}-{piece}/receipt.json",
     log:
-        "results/logs/trace/{scenario}.log",
+        "results/logs/solve/{scenario}/{engine}/{key}-{piece}.log",
     benchmark:
-        "results/benchmarks/trace/{scenario}.tsv"
+        "results/benchmarks/solve/{scenario}/{engine}/{key}-{piece}.tsv"
+    priority: 2
     conda:
         ENVIRONMENT
-    threads: lambda w: 1 if study.traces_quickly(w.scenario) else 8
+    threads: asked(lambda w: depends.threads(w.scenario, w.engine))
     resources:
         mem_mb=lambda w, threads: 2000 + 1000 * threads,
         runtime=240,
+    params:
+        job=job(lambda w: depends.solve(w.scenario, w.engine, w.piece)),
     shell:
-        "job {log:q} trace {wildcards.scenario:q} {threads} {output:q}"
+        RUN_JOB
 
 
-rule keep_arrivals:
+rule views:
+    """The loss map and the eigenrays."""
     input:
-        rules.trace.output,
+        needs(lambda w: depends.views(w.scenario)),
     output:
-        directory("results/arrivals/{scenario}"),
+        "results/.work/views/{scenario}/{key}/receipt.json",
     log:
-        "results/logs/keep_arrivals/{scenario}.log",
-    localrule: True
+        "results/logs/views/{scenario}/{key}.log",
+    benchmark:
+        "results/benchmarks/views/{scenario}/{key}.tsv"
+    priority: -1
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=100,
-        runtime=5,
+        mem_mb=4000,
+        runtime=15,
+    params:
+        job=job(lambda w: depends.views(w.scenario)),
     shell:
-        "mv {input:q} {output:q} 2> {log:q}"
+        RUN_JOB

@@ -1,7 +1,6 @@
 rule draw_scenario:
     input:
-        channel="results/channels/{scenario}.nc",
-        stamp=lambda w: depends.figures_stamp(),
+        needs(lambda w: depends.draw_scenario(w.scenario)),
     output:
         directory("results/figures/scenarios/{scenario}"),
     log:
@@ -15,14 +14,15 @@ rule draw_scenario:
     resources:
         mem_mb=4000,
         runtime=15,
+    params:
+        job=job(lambda w: depends.draw_scenario(w.scenario)),
     shell:
-        "job {log:q} draw_scenario {wildcards.scenario:q} {output:q}"
+        RUN_JOB
 
 
 rule draw_experiment:
     input:
-        result="results/nmsd/{experiment}.nc",
-        stamp=lambda w: depends.figures_stamp(),
+        needs(lambda w: depends.draw_experiment(w.experiment)),
     output:
         directory("results/figures/experiments/{experiment}"),
     log:
@@ -35,19 +35,17 @@ rule draw_experiment:
     resources:
         mem_mb=2000,
         runtime=15,
+    params:
+        job=job(lambda w: depends.draw_experiment(w.experiment)),
     shell:
-        "job {log:q} draw_experiment {wildcards.experiment:q} {output:q}"
+        RUN_JOB
 
 
 rule reproduction:
     input:
-        results=checked(
-            lambda w: [study.result_file(name) for name in study.paper_experiments]
-        ),
-        stamp=lambda w: depends.reproduction_stamp(),
+        needs(lambda w: depends.reproduction()),
     output:
-        json="results/.work/reproduction.json",
-        markdown="results/reproduction.md",
+        "results/reproduction.md",
     log:
         "results/logs/reproduction.log",
     conda:
@@ -56,24 +54,21 @@ rule reproduction:
     resources:
         mem_mb=2000,
         runtime=15,
+    params:
+        job=job(lambda w: depends.reproduction()),
     shell:
-        "job {log:q} reproduction {output:q}"
+        RUN_JOB
 
 
-# Local, because what it shows depends on the targets, which a cluster job is not told.
+@cache
+def the_page():
+    return depends.page(depends.contents(workflow.dag_settings.targets))
+
+
 rule page:
+    """Local, because what it shows depends on the targets, which a cluster job is not told."""
     input:
-        stamp=checked(lambda w: depends.report_stamp(report_contents())),
-        scenarios=lambda w: expand(
-            rules.draw_scenario.output, scenario=report_contents().scenarios
-        ),
-        experiments=lambda w: expand(
-            rules.draw_experiment.output + rules.collect.output,
-            experiment=report_contents().experiments,
-        ),
-        papers=lambda w: (
-            rules.reproduction.output.json if report_contents().papers else []
-        ),
+        needs(lambda w: the_page()),
     output:
         "results/report.html",
     log:
@@ -86,6 +81,6 @@ rule page:
         mem_mb=2000,
         runtime=15,
     params:
-        contents=lambda w: json.dumps(vars(report_contents())),
+        job=job(lambda w: the_page()),
     shell:
-        "job {log:q} page {params.contents:q} {output:q}"
+        RUN_JOB

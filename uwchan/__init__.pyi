@@ -1,0 +1,17 @@
+from .channel.build import simulate as simulate
+from .channel.export import export as export
+from .channel.replay import transmit as transmit
+from .channel.snapshots import taps_at as taps_at
+from .channel.storage import open_channel as open_channel
+from .channel.storage import write_channel as write_channel
+from .channel.summary import link_table as link_table
+from .channel.summary import scattering as scattering
+from .core.errors import InputError as InputError
+from .experiment.results import run_experiment as run_experiment
+from .ocean.scenario import load_scenario as load_scenario
+from .propagation.loss import transmission_loss as transmission_loss
+from .propagation.trace import trace as trace
+from .recording.estimate import estimate_channel as estimate_channel
+from .study.shipped import SNAKEFILE as SNAKEFILE
+
+__version__: str

@@ -1,0 +1,115 @@
+"""What a user sees of one run of Snakemake: its progress, and a few lines at the end."""
+
+import errno
+import os
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+
+from uwchan.core.errors import InputError
+from uwchan.core.progress import duration
+from uwchan.study.dependencies import Dependencies
+from uwchan.study.forecast import Forecast
+from uwchan.study.products import Product, prune
+
+FIRST_LINE_SECONDS = 10
+MOST_LINES = 6
+_DOING = {
+    "solve": "propagating sound in",
+    "cut": "cutting the taps of",
+    "compile": "compiling",
+    "trials": "running the trials of",
+    "views": "mapping the loss in",
+    "draw_scenario": "drawing",
+    "draw_experiment": "drawing",
+}
+
+
+class Run:
+    def __init__(self, depends: Dependencies) -> None:
+        self._depends = depends
+        self._is_current: dict[Product, bool] = {}
+        self._over = threading.Event()
+        self._started, self._silent = time.time(), False
+
+    def has(self, product: Product) -> bool:
+        """Whether a product that this run needs was there when it was first asked for."""
+        if product not in self._is_current:
+            self._is_current[product] = product.is_current()
+        return self._is_current[product]
+
+    def start(self, cores: int, silent: bool) -> None:
+        results = self._depends.study.results
+        if results.exists() and not os.access(results, os.W_OK):
+            raise OSError(errno.EACCES, "the results are out of date, and this folder is read-only", results)
+        self._silent = silent
+        if not silent:
+            threading.Thread(target=self._show_progress, args=[cores], daemon=True).start()
+
+    def succeeded(self) -> None:
+        self._over.set()
+        # Undoing an edit to an experiment should cost nothing, and batches are small.
+        prune(self._is_current, keep_all=("trials",))
+        if not self._silent:
+            print("\n".join(self._last_words()), file=sys.stderr)
+
+    def failed(self) -> None:
+        """Show what the jobs said: Snakemake itself only points at their logs."""
+        self._over.set()
+        logs = sorted(self._depends.study.results.glob("logs/**/*.log"))
+        texts = [log.read_text(errors="replace") for log in logs if log.stat().st_mtime >= self._started]
+        for text in dict.fromkeys(text for text in texts if "Error" in text):
+            print(f"\n{text}", file=sys.stderr)
+
+    def _last_words(self) -> list[str]:
+        receipts = {}
+        for product in sorted(self._is_current, key=lambda product: product.job):
+            with suppress(FileNotFoundError):  # `--until` and the like leave some products unmade
+                receipts[product] = product.receipt()
+        jobs = Counter(product.job[0] for product in receipts)
+        # The papers' verdicts stand for their many experiments.
+        news = [
+            line
+            for product, receipt in receipts.items()
+            if not (jobs["reproduction"] and product.job[0] == "collect" and self._is_a_papers(product))
+            for line in receipt["news"]
+        ]
+        flags = [f"Flagged: {flag}" for receipt in receipts.values() for flag in receipt["flags"]]
+        results = self._depends.study.results
+        if jobs["page"]:
+            where = [f"The report is {results / 'report.html'}"]
+        else:
+            folders = {"channel": "channels", "collect": "nmsd"}
+            where = [f"See {results / folder}/" for job, folder in folders.items() if jobs[job]]
+        return ["", f"Done in {duration(time.time() - self._started)}.", *_few(news), *_few(flags), *where]
+
+    def _is_a_papers(self, result: Product) -> bool:
+        return result.job[1] in self._depends.study.paper_experiments
+
+    def _show_progress(self, cores: int) -> None:
+        """A line now and then, ever more rarely, so that a log of a long run stays short."""
+        forecast, seconds = Forecast(self._depends), dict[Product, float]()
+        cores = min(cores, os.cpu_count() or 1)
+        while not self._over.wait(max(FIRST_LINE_SECONDS, min((time.time() - self._started) / 4, 300))):
+            shares = {
+                product: product.share_done() for product, had in list(self._is_current.items()) if not had
+            }
+            with suppress(InputError):  # the job that meets the same fault reports it
+                seconds |= {product: forecast.job(product) for product in shares.keys() - seconds.keys()}
+                planned = {product.job[1] for product in list(self._is_current) if product.job[0] == "trials"}
+                unplanned = {product.job[1] for product in shares if product.job[0] == "collect"} - planned
+                total = sum(seconds.values()) + sum(map(forecast.trials, unplanned))
+                done = sum(seconds[product] * share for product, share in shares.items()) / total
+                # The nominal speed gives way to the measured one as the work gets done.
+                left = (1 - done) * ((1 - done) * total / cores + time.time() - self._started)
+                doing = [product.job for product, share in shares.items() if 0 < share < 1]
+                words = dict.fromkeys(f"{_DOING[job[0]]} {job[1]}" for job in doing if job[0] in _DOING)
+                line = f"{done:4.0%} done, about {duration(left)} left"
+                print("; ".join([line, *list(words)[:2]]), file=sys.stderr)
+
+
+def _few(lines: list[str]) -> list[str]:
+    more = len(lines) - MOST_LINES
+    return lines if more < 2 else [*lines[:MOST_LINES], f"and {more} more lines like these, in the report."]
