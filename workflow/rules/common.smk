@@ -74,6 +74,19 @@ def job(find):
     return asked(lambda wildcards: [find(wildcards).key, *find(wildcards).job])
 
 
+def batches(wildcards):
+    if not depends.can_plan(wildcards.experiment):
+        checkpoints.plan.get(**wildcards)
+    return files(
+        product for product, _ in depends.batches(wildcards.experiment).values()
+    )
+
+
+@cache
+def the_page():
+    return depends.page(depends.contents(workflow.dag_settings.targets))
+
+
 # The function `job` stands in for `script:`, which fails when the interpreter's path holds a space.
 JOB = shlex.join(
     [

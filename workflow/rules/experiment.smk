@@ -32,14 +32,6 @@ checkpoint plan:
     localrule: True
 
 
-def batches(wildcards):
-    if not depends.can_plan(wildcards.experiment):
-        checkpoints.plan.get(**wildcards)
-    return files(
-        product for product, _ in depends.batches(wildcards.experiment).values()
-    )
-
-
 rule trials:
     input:
         needs(lambda w: depends.batches(w.experiment)[w.key][0]),

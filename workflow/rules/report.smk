@@ -60,11 +60,6 @@ rule reproduction:
         RUN_JOB
 
 
-@cache
-def the_page():
-    return depends.page(depends.contents(workflow.dag_settings.targets))
-
-
 rule page:
     """Local, because what it shows depends on the targets, which a cluster job is not told."""
     input:
