@@ -38,3 +38,8 @@ def opened(path: Path) -> Iterator[Any]:
 def floats(values: Any) -> Floats:
     """What netCDF4 unpacked, with NaN where it masked a value."""
     return np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
+
+
+def attribute(variable: Any, name: str) -> str:
+    """In lower case, and empty if it is absent."""
+    return str(getattr(variable, name, "")).strip().lower()

@@ -53,18 +53,18 @@ class Profile:
         if min(bottom, water_depth) - top < water_depth / 2:
             raise InputError(
                 f"{self.name} covers only {top:g} to {bottom:g} m of {water_depth:g} m of water, "
-                "so most of it is unmeasured; give a profile that covers at least half"
+                "so most of it is unmeasured; cover at least half, as in {file: ..., below: deeper.csv}"
             )
 
-    def continued_by(self, deeper: "Profile") -> "Profile":
-        """Go on downward in the shape of `deeper`, closing the gap between the two on the way."""
+    def continued_by(self, deeper: "Profile", closed_m: float | None = None) -> "Profile":
+        """Go on downward in the shape of `deeper`, closing the gap between the two by `closed_m` or its end."""
         end = self.depths[-1]
         below = deeper.depths[deeper.depths > end]
         longer, theirs = self.at(np.concatenate([self.depths, below])), deeper._quantities()
         for key, values in longer._quantities().items():
             if key in theirs:
                 gap = values[-1] - np.interp(end, deeper.depths, theirs[key])
-                closing = np.interp(below, [end, deeper.depths[-1]], [gap, 0])
+                closing = np.interp(below, [end, closed_m or deeper.depths[-1]], [gap, 0])
                 measured = np.concatenate([values, theirs[key]])
                 shape = np.interp(below, deeper.depths, theirs[key])
                 values[self.depths.size :] = (shape + closing).clip(measured.min(), measured.max())

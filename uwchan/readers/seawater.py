@@ -46,8 +46,16 @@ def salinity_from_conductivity(conductivities_ms_cm: Floats, temperatures: Float
     return gsw.SP_from_C(np.maximum(conductivities_ms_cm, 0.001), temperatures, pressure_at(depths))
 
 
+def in_situ_temperature(temperatures: Floats, salinities: Floats, pressures: Floats, conservative: bool) -> Floats:
+    """From potential or conservative temperature, which are what the water would have at the surface."""
+    import gsw
+
+    salt = gsw.SR_from_SP(salinities)
+    return gsw.t_from_CT(salt, temperatures if conservative else gsw.CT_from_pt(salt, temperatures), pressures)
+
+
 def pressure_at(
-    depths: Values, salinities: Values = OCEAN_SALINITY, latitude: float = MIDDLE_LATITUDE_DEG
+    depths: Values, salinities: Values = OCEAN_SALINITY, latitude: Values = MIDDLE_LATITUDE_DEG
 ) -> Floats:
     """Under a column of cold water of this salinity: near enough for what depends on pressure."""
     import gsw

@@ -1,0 +1,187 @@
+"""What the files under `water` give: soundings and profiles, with each grid cut along the site's line."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from uwchan.core.errors import InputError
+from uwchan.core.fingerprints import fingerprint
+from uwchan.ocean.blocks import Cast, CastFile, TableFile, TrackFile, Water
+from uwchan.ocean.site import Site
+from uwchan.readers.casts import listed_profile, read_cast, uniform_profile
+from uwchan.readers.grid_cuts import WaterGrid, cut_seabed
+from uwchan.readers.netcdf import is_netcdf
+from uwchan.readers.profiles import Profile
+from uwchan.readers.seawater import temperature_from_speed
+from uwchan.readers.tracks import Track, read_track
+
+T = TypeVar("T")
+
+
+class Piece(NamedTuple):
+    """One of the profiles that lie one below another at a range, with what the scenario says of it."""
+
+    typed: Cast
+    profile: Profile
+
+
+def soundings(file: TrackFile, site: Site | None, tide_m: float = 0.0) -> Track:
+    if not is_netcdf(file.file):
+        return _once(file, None, lambda: read_track(file.file, file.columns))
+    line = _needed(site, file).line
+    track = _once(file, site, lambda: cut_seabed(file.file, file.columns, line))
+    for at in track.ranges[track.depths + tide_m <= 0][:1]:
+        raise InputError(f"{track.name}: there is land at {line.place(at)}; move the site, or use a finer grid")
+    return track
+
+
+def profiles(water: Water, site: Site | None) -> dict[float, Profile]:
+    """By increasing range, each completed by what `below` names."""
+    return {
+        at: reduce(_completed, [piece.profile for piece in pieces]) for at, pieces in _pieces(water, site).items()
+    }
+
+
+def grids(water: Water) -> list[Path]:
+    """The files of which only a cut matters."""
+    files = [file for file in _files(water) if file.is_grid]
+    return [file.file for file in files] + [path for f in files if (path := getattr(f, "salinity_file", None))]
+
+
+def without_grids(water: Water, site: Site | None) -> tuple[dict[str, Any], dict[str, str]]:
+    """New values for those keys of `water` that name a grid, and the small tables that they name, by name."""
+    keys: dict[str, Any] = {}
+    tables: dict[str, str] = {}
+
+    def plain(piece: Piece, below: Any) -> Any:
+        if not isinstance(piece.typed, CastFile):
+            return np.array(piece.typed).tolist()
+        entry = piece.typed.model_dump(exclude={"below"}, exclude_defaults=True)
+        if piece.typed.is_grid:
+            name = f"cuts/{fingerprint(text := _as_table(piece.profile))}.csv"
+            tables[name] = text
+            # Naming the speed's column keeps every row, as it was in the grid.
+            entry = {"file": name, "columns": {"sound_speed_m_s": 2}}
+        return entry | ({"below": below} if below else {})
+
+    if isinstance(water.depth_m, TrackFile) and water.depth_m.is_grid:
+        track = soundings(water.depth_m, site, water.tide_m)
+        keys["depth_m"] = np.column_stack([track.ranges, track.depths]).tolist()
+    if any(isinstance(file, CastFile) and file.is_grid for file in _files(water)):
+        keys["sound_speed_m_s"] = {
+            at: reduce(lambda below, piece: plain(piece, below), reversed(pieces), None)
+            for at, pieces in _pieces(water, site).items()
+        }
+    return keys, tables
+
+
+def understood(water: Water, site: Site | None) -> list[str]:
+    """A line for each file: its format, the rows kept, and its depths and speeds."""
+    lines = []
+    if isinstance(water.depth_m, TrackFile):
+        track = soundings(water.depth_m, site, water.tide_m)
+        depths, ranges = _span(track.depths, 1), _span(track.ranges, 0)
+        lines.append(f"{track.name}: {track.origin}; {depths} m deep at ranges of {ranges} m")
+    read: dict[tuple[str, str], list[Profile]] = {}
+    for pieces in _pieces(water, site).values():
+        for typed, profile in pieces:
+            if isinstance(typed, CastFile):
+                read.setdefault((profile.name, profile.origin), []).append(profile)
+    for (name, origin), found in read.items():
+        depths, speeds = (np.concatenate([getattr(each, key) for each in found]) for key in ("depths", "speeds"))
+        line = f"{name}: {origin}; {_span(speeds, 1)} m/s at depths of {_span(depths, 1)} m"
+        if found[0].salinities is not None:
+            line += f"; salinity {_span(found[0].salinities, 1)}"
+        if found[0].padded_below_m:
+            line += f"; padded for a sonar, and not measured, below {found[0].padded_below_m:g} m"
+        lines.append(line + (f"; ends where {found[0].fault.symptom}" if found[0].fault else ""))
+    return lines
+
+
+def _span(values: Any, decimals: int) -> str:
+    return " to ".join(dict.fromkeys(f"{end:.{decimals}f}" for end in (values.min(), values.max())))
+
+
+def _once(file: TableFile, key: Any, read: Callable[[], T]) -> T:
+    """An ensemble's members share their files, and each asks for them."""
+    if key not in file.readings:
+        file.readings[key] = read()
+    return file.readings[key]
+
+
+def _needed(site: Site | None, file: TableFile) -> Site:
+    if site is None:
+        raise InputError(
+            f"{file.file.name} is a grid, so it needs a place; "
+            "add `site: {source: [latitude, longitude], receiver: [latitude, longitude]}`"
+        )
+    return site
+
+
+def _stack(cast: Cast | None) -> Iterator[Cast]:
+    while cast is not None:
+        yield cast
+        cast = cast.below if isinstance(cast, CastFile) else None
+
+
+def _by_range(water: Water) -> dict[float, Any]:
+    typed = water.sound_speed_m_s
+    return dict(sorted(typed.items())) if isinstance(typed, dict) else {} if typed is None else {0.0: typed}
+
+
+def _files(water: Water) -> list[TableFile]:
+    casts = [cast for top in _by_range(water).values() for cast in _stack(top)]
+    return [file for file in (water.depth_m, *casts) if isinstance(file, TableFile)]
+
+
+def _pieces(water: Water, site: Site | None) -> dict[float, list[Piece]]:
+    usual = water.salinity_psu if isinstance(water.salinity_psu, float) else None
+
+    def cut(file: CastFile, ranges: tuple[float, ...] | None) -> dict[float, Profile]:
+        place = _needed(site, file)
+        grid = WaterGrid(file.file, file.columns, file.salinity_file or file.salinity_psu, usual)
+        chosen = None if ranges is None else np.array(ranges)
+        return _once(file, (site, usual, ranges), lambda: grid.cut(place.line, place.moment, chosen))
+
+    def along(cast: Cast, ranges: tuple[float, ...]) -> list[Profile]:
+        if not isinstance(cast, CastFile):
+            return [listed_profile(cast) if isinstance(cast, list) else uniform_profile(cast)] * len(ranges)
+        if cast.is_grid:
+            return list(cut(cast, ranges).values())
+        options = cast.salinity_psu, cast.station, usual
+        return [_once(cast, usual, lambda: read_cast(cast.file, cast.columns, *options))] * len(ranges)
+
+    found = {}
+    for at, top in _by_range(water).items():
+        stack, ranges = list(_stack(top)), (at,)
+        gridded = [cast for cast in stack if isinstance(cast, CastFile) and cast.is_grid]
+        if gridded and not isinstance(water.sound_speed_m_s, dict):
+            ranges = tuple(cut(gridded[0], None))  # type: ignore[assignment]
+        for range_m, *stacked in zip(ranges, *(along(cast, ranges) for cast in stack), strict=True):
+            found[range_m] = list(map(Piece, stack, stacked))
+    return found
+
+
+def _completed(cast: Profile, deeper: Profile) -> Profile:
+    """Deep water changes little, so the gap between the two closes within as much depth again."""
+    if cast.padded_below_m:
+        cast = replace(cast.at(cast.depths[cast.depths <= cast.padded_below_m]), padded_below_m=None)
+    end = float(cast.depths[-1])
+    if deeper.depths[-1] <= end:
+        return cast
+    closed = min(round(2 * end, 3), float(deeper.depths[-1]))
+    deeper = deeper.at(np.union1d(deeper.depths, [closed]))
+    if deeper.temperatures is None and cast.salinities is not None:
+        fitting = temperature_from_speed(deeper.speeds, cast.salinities[-1], deeper.depths)
+        deeper = deeper if np.isnan(fitting).any() else replace(deeper, temperatures=fitting)
+    return replace(cast.continued_by(deeper, closed), fault=deeper.fault)
+
+
+def _as_table(profile: Profile) -> str:
+    rows = np.column_stack([profile.depths, profile.speeds, profile.temperatures, profile.salinities])  # type: ignore[list-item]
+    lines = [",".join(map(repr, row)) for row in rows.tolist()]
+    return "\n".join(["depth_m,sound_speed_m_s,temperature_c,salinity_psu", *lines, ""])

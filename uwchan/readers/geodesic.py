@@ -1,0 +1,32 @@
+"""The shortest line between two places on the WGS 84 ellipsoid."""
+
+import numpy as np
+
+from uwchan.readers.profiles import Floats
+
+Position = tuple[float, float]  # latitude and longitude, in degrees
+
+
+class Geodesic:
+    def __init__(self, start: Position, end: Position) -> None:
+        from pyproj import Geod
+
+        self._start, self._earth = start, Geod(ellps="WGS84")
+        self.bearing_deg, _, length = self._earth.inv(*start[::-1], *end[::-1])
+        self.length_m: float = round(length, 3)
+
+    def positions(self, ranges: Floats) -> tuple[Floats, Floats]:
+        """The latitudes and longitudes at these distances from the start."""
+        ones = np.ones(len(ranges))
+        start = (ones * self._start[1], ones * self._start[0], ones * self.bearing_deg)
+        longitudes, latitudes, _ = self._earth.fwd(*(values.tolist() for values in (*start, ranges)))
+        return np.array(latitudes), np.array(longitudes)
+
+    def place(self, range_m: float) -> str:
+        (latitude,), (longitude,) = self.positions(np.array([range_m]))
+        return f"{position_name(latitude, longitude)}, {range_m:,.0f} m from the source"
+
+
+def position_name(latitude: float, longitude: float) -> str:
+    east = (longitude + 180) % 360 - 180
+    return f"{abs(latitude):.4f}° {'S' if latitude < 0 else 'N'} {abs(east):.4f}° {'W' if east < 0 else 'E'}"
