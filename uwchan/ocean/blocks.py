@@ -40,10 +40,8 @@ from uwchan.ocean.values import (
     WaterSpeed,
     either,
 )
-from uwchan.readers.casts import read_cast
+from uwchan.readers.grid_cuts import is_grid
 from uwchan.readers.patterns import listed_pattern, read_pattern
-from uwchan.readers.profiles import Profile
-from uwchan.readers.tracks import Track, read_track
 
 
 class TableFile(Model):
@@ -57,23 +55,35 @@ class TableFile(Model):
     def _name_alone(cls, typed: Any) -> Any:
         return {"file": typed} if isinstance(typed, str | Path) else typed
 
-
-class CastFile(TableFile):
-    """A cast: depth or pressure, with sound speed or what gives it."""
-
-    salinity_psu: float | None = Field(None, ge=0, le=45, description="For a probe that measures none")
+    @cached_property
+    def is_grid(self) -> bool:
+        return is_grid(self.file)
 
     @cached_property
-    def profile(self) -> Profile:
-        return read_cast(self.file, self.columns, self.salinity_psu)
+    def readings(self) -> dict[Any, Any]:
+        """What has been read from it so far."""
+        return {}
+
+
+class CastFile(TableFile):
+    """A cast, an Argo profile, or a grid of temperature and salinity."""
+
+    salinity_psu: float | None = Field(None, ge=0, le=45, description="For a probe that measures none")
+    salinity_file: NamedFile | None = Field(None, description="For a grid of temperature alone")
+    station: str | None = Field(None, description="Which of several casts, or an Argo float's cycle")
+    below: Annotated["Cast", either("a number, [[depth_m, speed], ...] or a file")] | None = Field(
+        None, description="A deeper profile or grid that completes it"
+    )
+
+    @model_validator(mode="after")
+    def _keys_of_its_kind(self) -> Self:
+        if self.salinity_file and not self.is_grid:
+            raise InputError("salinity_file goes with a grid; for a cast, give salinity_psu")
+        return self
 
 
 class TrackFile(TableFile):
-    """Soundings from the source to the receiver."""
-
-    @cached_property
-    def track(self) -> Track:
-        return read_track(self.file, self.columns)
+    """Soundings from the source to the receiver, or a grid of the seabed."""
 
 
 class PatternFile(TableFile):
@@ -85,6 +95,7 @@ class PatternFile(TableFile):
 
 
 Cast = Annotated[WaterSpeed, NUMBER] | Annotated[Pairs, LIST] | Annotated[CastFile, OR_TEXT, FILE]
+CastFile.model_rebuild()
 _CAST_FORMS = "a number, [[depth_m, speed], ...], a file name or {file, columns}"
 CastsByRange = Annotated[
     dict[float, Annotated[Cast, either(_CAST_FORMS)]],
@@ -106,11 +117,11 @@ class Water(Model):
     depth_m: Annotated[
         Annotated[Depth, NUMBER] | Annotated[Pairs, LIST] | Annotated[TrackFile, OR_TEXT, FILE],
         either("a number, [[range_m, depth_m], ...], a file name or {file, columns}"),
-    ] = Field(description="A number, [[range_m, depth_m], ...] or a track file")
+    ] = Field(description="A number, [[range_m, depth_m], ...], a track file, or a grid with `site`")
     sound_speed_m_s: Annotated[Cast | CastsByRange, either(f"{_CAST_FORMS}, or these by range")] | None = (
         Field(
             None,
-            description="A number, [[depth_m, speed], ...], a cast file, or {range_m: any of these, ...}",
+            description="A number, [[depth_m, speed], ...], a cast or grid, or {range_m: any of these, ...}",
         )
     )
     temperature_c: ByDepth[Temperature] | None = Field(

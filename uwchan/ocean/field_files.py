@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,7 +13,6 @@ from uwchan.ocean.blocks import Cast, CastFile, TableFile, TrackFile, Water
 from uwchan.ocean.site import Site
 from uwchan.readers.casts import listed_profile, read_cast, uniform_profile
 from uwchan.readers.grid_cuts import WaterGrid, cut_seabed
-from uwchan.readers.netcdf import is_netcdf
 from uwchan.readers.profiles import Profile
 from uwchan.readers.seawater import temperature_from_speed
 from uwchan.readers.tracks import Track, read_track
@@ -30,26 +28,23 @@ class Piece(NamedTuple):
 
 
 def soundings(file: TrackFile, site: Site | None, tide_m: float = 0.0) -> Track:
-    if not is_netcdf(file.file):
+    if not file.is_grid:
         return _once(file, None, lambda: read_track(file.file, file.columns))
     line = _needed(site, file).line
     track = _once(file, site, lambda: cut_seabed(file.file, file.columns, line))
     for at in track.ranges[track.depths + tide_m <= 0][:1]:
-        raise InputError(f"{track.name}: there is land at {line.place(at)}; move the site, or use a finer grid")
+        raise InputError(
+            f"{track.name}: there is land at {line.place(at)}; move the site, or use a finer grid"
+        )
     return track
 
 
 def profiles(water: Water, site: Site | None) -> dict[float, Profile]:
     """By increasing range, each completed by what `below` names."""
     return {
-        at: reduce(_completed, [piece.profile for piece in pieces]) for at, pieces in _pieces(water, site).items()
+        at: reduce(_completed, [piece.profile for piece in pieces])
+        for at, pieces in _pieces(water, site).items()
     }
-
-
-def grids(water: Water) -> list[Path]:
-    """The files of which only a cut matters."""
-    files = [file for file in _files(water) if file.is_grid]
-    return [file.file for file in files] + [path for f in files if (path := getattr(f, "salinity_file", None))]
 
 
 def without_grids(water: Water, site: Site | None) -> tuple[dict[str, Any], dict[str, str]]:
@@ -92,7 +87,9 @@ def understood(water: Water, site: Site | None) -> list[str]:
             if isinstance(typed, CastFile):
                 read.setdefault((profile.name, profile.origin), []).append(profile)
     for (name, origin), found in read.items():
-        depths, speeds = (np.concatenate([getattr(each, key) for each in found]) for key in ("depths", "speeds"))
+        depths, speeds = (
+            np.concatenate([getattr(each, key) for each in found]) for key in ("depths", "speeds")
+        )
         line = f"{name}: {origin}; {_span(speeds, 1)} m/s at depths of {_span(depths, 1)} m"
         if found[0].salinities is not None:
             line += f"; salinity {_span(found[0].salinities, 1)}"
@@ -109,6 +106,9 @@ def _span(values: Any, decimals: int) -> str:
 def _once(file: TableFile, key: Any, read: Callable[[], T]) -> T:
     """An ensemble's members share their files, and each asks for them."""
     if key not in file.readings:
+        # Members that vary the salinity each need their own.
+        if len(file.readings) > 8:
+            file.readings.clear()
         file.readings[key] = read()
     return file.readings[key]
 

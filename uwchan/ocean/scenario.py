@@ -1,7 +1,7 @@
 """A scenario file: its model, and loading it with every check that needs no ray tracing."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -20,11 +20,13 @@ from pydantic import (
 from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.inputs import Model, NamedFile, read_yaml, validate
 from uwchan.core.limits import MAX_FREQUENCY_HZ, MAX_LINKS
+from uwchan.ocean import field_files
 from uwchan.ocean.blocks import Beams, Ensemble, Receiver, Seabed, Source, Taps, Water, lower_case
 from uwchan.ocean.checks import check_link
 from uwchan.ocean.medium import Medium
 from uwchan.ocean.motion import Motion
 from uwchan.ocean.seabeds import SEABEDS
+from uwchan.ocean.site import Site
 from uwchan.ocean.survey import survey
 from uwchan.ocean.values import OrText
 from uwchan.readers.profiles import RESOLUTION_M
@@ -36,9 +38,11 @@ __all__ = [
     "Receiver",
     "Scenario",
     "Seabed",
+    "Site",
     "Source",
     "Taps",
     "Water",
+    "describe",
     "load_scenario",
 ]
 
@@ -64,7 +68,8 @@ _REQUIRED: dict[str, Any] = {
     "if": {"required": ["from"]},
     "else": {
         "required": [*OCEAN_KEYS, "source", "receiver", "taps"],
-        "properties": {"source": {"required": ["depth_m"]}, "receiver": {"required": ["depth_m", "range_m"]}},
+        "properties": {"source": {"required": ["depth_m"]}, "receiver": {"required": ["depth_m"]}},
+        "anyOf": [{"required": ["site"]}, {"properties": {"receiver": {"required": ["range_m"]}}}],
     },
 }
 
@@ -83,6 +88,7 @@ class Scenario(Model):
     frequency_hz: Annotated[float, Field(gt=0, le=MAX_FREQUENCY_HZ)] | None = Field(
         None, description="The carrier"
     )
+    site: Site | None = None
     water: Water | None = None
     seabed: Annotated[Seabed, OrText(tuple(SEABEDS))] | None = None
     source: Source | None = None
@@ -118,11 +124,27 @@ class Scenario(Model):
         with about(self.label):
             if not (self.water and self.seabed and self.receiver) or self.receiver.range_m is None:
                 raise InputError("the ocean is in the file that `from` names")
-            return survey(self.water, self.seabed, max(float(np.max(self.receiver.range_m)), RESOLUTION_M))
+            reach = max(float(np.max(self.receiver.range_m)), RESOLUTION_M)
+            return survey(self.water, self.seabed, reach, self.site)
 
     def files(self) -> list[Path]:
-        """The files that the scenario names."""
-        return list(dict.fromkeys(_paths(self.model_dump())))
+        """The files that the scenario names, but for grids: of those, only the cut matters."""
+        return list(dict.fromkeys(_paths(self.content())))
+
+    def content(self) -> dict[str, Any]:
+        """Plain data that decides the channel: a `Path` stands for its content, and a grid is its cut."""
+        keys = self.model_dump(by_alias=True, exclude_none=True, exclude={"title"})
+        if self.water:
+            keys["water"] |= field_files.without_grids(self.water, self.site)[0]
+        return keys
+
+    def without_grids(self) -> tuple[dict[str, Any], dict[str, str]]:
+        """Values for the keys of `water` that name a grid, and the text of new files that they name.
+
+        Put in the scenario's file and beside it, they give the same channel.
+        """
+        keys, tables = field_files.without_grids(self.water, self.site) if self.water else ({}, {})
+        return _plain(keys, self._folder, elsewhere=str), tables
 
     def resolved(self) -> dict[str, Any]:
         """The scenario as plain data, with defaults filled in and no absolute path."""
@@ -193,10 +215,17 @@ class Scenario(Model):
             return source.model_copy(update={"angles_deg": DEFAULT_FAN_DEG})
         return source
 
+    @field_validator("receiver")
+    @classmethod
+    def _range_of_site(cls, receiver: Receiver | None, info: ValidationInfo) -> Receiver | None:
+        if receiver and receiver.range_m is None and (site := info.data.get("site")):
+            return receiver.model_copy(update={"range_m": site.line.length_m})
+        return receiver
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.origin:
-            if given := [key for key in OCEAN_KEYS if self._value(key) is not None]:
+            if given := [key for key in (*OCEAN_KEYS, "site") if self._value(key) is not None]:
                 raise InputError(f"`from` stands in for {' and '.join(given)}; remove one or the other")
         elif missing := [key for key in (*OCEAN_KEYS, *GEOMETRY_KEYS) if self._value(key) is None]:
             raise InputError(f"missing {', '.join(missing)}; add {'them' if missing[1:] else 'it'}")
@@ -253,12 +282,23 @@ def load_scenario(path_or_dict: str | Path | Mapping[str, Any]) -> Scenario:
     scenario = validate(Scenario, content, label, folder)
     scenario = scenario.model_copy(update={"title": scenario.title or name})
     scenario._name, scenario._label, scenario._folder = name, label, folder
+    if scenario.site and scenario.receiver:
+        with about(label, "receiver.range_m"):
+            scenario.site.check_range(scenario.receiver.range_m)
     _check_physics(scenario)
     if scenario.ensemble:
         _check_ends(scenario, scenario.ensemble)
         for member in scenario.members():
             _check_physics(member)
     return scenario
+
+
+def describe(scenario: Scenario) -> list[str]:
+    """What was understood of the site and of each cast, track and grid: a line for each."""
+    site, lines = scenario.site, []
+    if site:
+        lines.append(f"site: {site.line.length_m:,.0f} m on a bearing of {site.line.bearing_deg % 360:.0f}°")
+    return lines + (field_files.understood(scenario.water, site) if scenario.water else [])
 
 
 def _check_physics(scenario: Scenario) -> None:
@@ -288,13 +328,13 @@ def _paths(value: Any) -> Iterator[Path]:
             yield from _paths(item)
 
 
-def _plain(value: Any, folder: Path) -> Any:
+def _plain(value: Any, folder: Path, elsewhere: Callable[[Path], str] = lambda path: path.name) -> Any:
     if isinstance(value, Path):
-        return value.relative_to(folder).as_posix() if value.is_relative_to(folder) else value.name
+        return value.relative_to(folder).as_posix() if value.is_relative_to(folder) else elsewhere(value)
     if isinstance(value, dict) and value.keys() == {"file", "columns"} and not value["columns"]:
-        return _plain(value["file"], folder)
+        return _plain(value["file"], folder, elsewhere)
     if isinstance(value, dict):
-        return {str(key): _plain(item, folder) for key, item in value.items()}
+        return {str(key): _plain(item, folder, elsewhere) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item, folder) for item in value]
+        return [_plain(item, folder, elsewhere) for item in value]
     return value

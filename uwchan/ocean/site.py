@@ -26,7 +26,9 @@ def _iso_date(typed: Any) -> str:
     try:
         moment = datetime.fromisoformat(text := str(typed).strip())
     except ValueError:
-        raise InputError(f"{typed!r:.40} is not a date; write it as 2026-08-15, or 2026-08-15 06:00") from None
+        raise InputError(
+            f"{typed!r:.40} is not a date; write it as 2026-08-15, or 2026-08-15 06:00"
+        ) from None
     if len(text) <= len("2026-08-15"):
         return moment.date().isoformat()
     return (moment.astimezone(UTC) if moment.tzinfo else moment).strftime("%Y-%m-%dT%H:%M:%S")
@@ -38,7 +40,9 @@ Position = Annotated[Pair, AfterValidator(_on_earth)]
 class Site(Model):
     """The two ends on the globe. It gives the range, and the line along which grids are cut."""
 
-    source: Position = Field(description="[latitude, longitude] in decimal degrees; south and west are negative")
+    source: Position = Field(
+        description="[latitude, longitude] in decimal degrees; south and west are negative"
+    )
     receiver: Position = Field(description="[latitude, longitude]")
     date: Annotated[str, BeforeValidator(_iso_date)] | None = Field(
         None, description="Picks a grid's time step: 2026-08-15, perhaps with a time in UTC"

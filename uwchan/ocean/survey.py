@@ -6,10 +6,10 @@ import numpy as np
 
 from uwchan.core.errors import InputError, about
 from uwchan.core.limits import MAX_PROFILE_VALUES
-from uwchan.ocean import hydrography
-from uwchan.ocean.blocks import Cast, CastFile, Seabed, TrackFile, Water
+from uwchan.ocean import field_files, hydrography
+from uwchan.ocean.blocks import Seabed, TrackFile, Water
 from uwchan.ocean.medium import Medium
-from uwchan.readers.casts import listed_profile, uniform_profile
+from uwchan.ocean.site import Site
 from uwchan.readers.profiles import RESOLUTION_M, Floats, Profile
 from uwchan.readers.tracks import LATE_START, Track, listed_track
 
@@ -20,12 +20,12 @@ PRESSURE_GRADIENT_PER_S = 0.016
 PLAIN_DENSITY_KG_M3 = 1000.0
 
 
-def survey(water: Water, seabed: Seabed, reach: float) -> Medium:
+def survey(water: Water, seabed: Seabed, reach: float, site: Site | None = None) -> Medium:
     """The medium from the source to a receiver `reach` metres away."""
     with about("water.depth_m"):
-        track = _track(water, reach)
+        track = _track(water, reach, site)
     with about("water.sound_speed_m_s"):
-        medium = _water_column(water, track)
+        medium = _water_column(water, track, site)
     density = PLAIN_DENSITY_KG_M3
     if medium.temperatures is not None and medium.salinities is not None:
         heat, salt = (medium.along_seabed(table).mean() for table in (medium.temperatures, medium.salinities))
@@ -34,8 +34,8 @@ def survey(water: Water, seabed: Seabed, reach: float) -> Medium:
         return replace(medium, seabed=seabed.under(float(medium.along_seabed(medium.speeds).mean()), density))
 
 
-def _water_column(water: Water, track: Floats) -> Medium:
-    casts = _casts(water, track)
+def _water_column(water: Water, track: Floats, site: Site | None) -> Medium:
+    casts = _casts(water, track, site)
     _check_size(list(casts.values()))
     profiles = _filled_from_neighbours(casts)
     reach, deepest = float(track[-1, 0]), float(track[:, 1].max())
@@ -57,22 +57,16 @@ def _water_column(water: Water, track: Floats) -> Medium:
     return Medium(track, depths, ranges, speeds, None, water.absorption, heat, salt, (above, below))
 
 
-def _soundings(water: Water, reach: float) -> Track:
+def _soundings(water: Water, reach: float, site: Site | None) -> Track:
     if isinstance(water.depth_m, TrackFile):
-        return water.depth_m.track
+        return field_files.soundings(water.depth_m, site, water.tide_m)
     if isinstance(water.depth_m, list):
         return listed_track(water.depth_m)
     return Track(np.array([0.0, reach]), np.full(2, water.depth_m))
 
 
-def _profile(cast: Cast) -> Profile:
-    if isinstance(cast, CastFile):
-        return cast.profile
-    return listed_profile(cast) if isinstance(cast, list) else uniform_profile(cast)
-
-
-def _track(water: Water, reach: float) -> Floats:
-    track = _soundings(water, reach)
+def _track(water: Water, reach: float, site: Site | None) -> Floats:
+    track = _soundings(water, reach, site)
     ranges, depths = track.ranges, track.depths
     if ranges[-1] < reach - RESOLUTION_M:
         hint = f" ({track.unit_hint})" if track.unit_hint and ranges[-1] * 20 < reach else ""
@@ -98,12 +92,11 @@ def _between(points: Floats, end: float) -> Floats:
     return np.concatenate([[0.0], inside, [end]])
 
 
-def _casts(water: Water, track: Floats) -> dict[float, Profile]:
+def _casts(water: Water, track: Floats, site: Site | None) -> dict[float, Profile]:
     """The profiles that bear on the track, by increasing range."""
     if water.sound_speed_m_s is None:
         return {0.0: hydrography.profile_without_speeds(water, track[:, 1].max())}
-    typed = water.sound_speed_m_s if isinstance(water.sound_speed_m_s, dict) else {0.0: water.sound_speed_m_s}
-    casts = {at: _profile(typed[at]) for at in sorted(typed)}
+    casts = field_files.profiles(water, site)
     ranges = np.array(list(casts))
     reach, deepest = track[-1, 0], track[:, 1].max()
     if ranges.size > 1 and 0 < ranges[-1] * 100 < reach:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from uwchan.core.errors import InputError
-from uwchan.core.limits import MAX_CELLS_CROSSED
 from uwchan.readers.geodesic import Geodesic, position_name
 from uwchan.readers.netcdf import attribute, floats
 from uwchan.readers.profiles import RESOLUTION_M, Floats, Indices
 
+MAX_CELLS_CROSSED = 20_000
 # Cells are read in squares of this side, so that a diagonal line does not read the box around it.
 TILE = 128
 # How wide a cell is taken to be, in a file that was cut down to one.
@@ -26,7 +26,9 @@ class Axis:
         values = floats(variable[:])
         if not values.size or np.isnan(values).any():
             raise InputError(f"its axis {variable.name!r} has gaps; download the grid again")
-        centres, self._stored = np.unique((values % 360 if is_longitude else values).round(7), return_index=True)
+        centres, self._stored = np.unique(
+            (values % 360 if is_longitude else values).round(7), return_index=True
+        )
         self.step = float(np.median(np.diff(centres))) if centres.size > 1 else LONE_CELL_DEG
         gaps = np.diff(centres, append=centres[0] + 360)
         self.wraps = is_longitude and gaps.max() < 1.5 * self.step
@@ -55,7 +57,10 @@ def grid_axes(dataset: Any) -> tuple[Any, Any] | None:
     found = []
     for name, way, letter in (("latitude", "north", "y"), ("longitude", "east", "x")):
         for variable in dataset.variables.values():
-            unit, names = attribute(variable, "units"), (variable.name.lower(), attribute(variable, "long_name"))
+            unit, names = (
+                attribute(variable, "units"),
+                (variable.name.lower(), attribute(variable, "long_name")),
+            )
             by_name = {name, name[:3]} & set(names) or (names[0] == letter and unit.startswith("deg"))
             if variable.ndim == 1 and (by_name or (unit.startswith("degree") and unit.endswith(way))):
                 found.append(variable)
@@ -66,14 +71,13 @@ def grid_axes(dataset: Any) -> tuple[Any, Any] | None:
 class Grid:
     def __init__(self, dataset: Any) -> None:
         if not (axes := grid_axes(dataset)):
-            raise InputError(
-                "has no axes of latitude and longitude; a projected or curvilinear grid must first be "
-                "resampled onto them, as `gdalwarp -t_srs EPSG:4326` does"
-            )
+            raise InputError("has no axes of latitude and longitude; give a grid over them")
         self.dataset = dataset
         self.north, self.east = Axis(axes[0], False), Axis(axes[1], True)
         plane = {self.north.dimension, self.east.dimension}
-        self.fields = {name: each for name, each in dataset.variables.items() if plane <= set(each.dimensions)}
+        self.fields = {
+            name: each for name, each in dataset.variables.items() if plane <= set(each.dimensions)
+        }
 
     def places(self, line: Geodesic, ranges: Floats) -> Floats:
         """Rows and columns, in cells, of these points of a line that must lie within the grid."""
@@ -82,13 +86,13 @@ class Grid:
         for at in ranges[np.isnan(places).any(axis=0)][:1]:
             corners = (position_name(self.north.centres[end], self.east.centres[end]) for end in (0, -1))
             raise InputError(
-                f"the site is outside the grid at {line.place(at)}. The grid runs from {' to '.join(corners)}; "
+                f"the site is outside the grid at {line.place(at)}. It spans {' to '.join(corners)}; "
                 "give positions as [latitude, longitude], with south and west negative"
             )
         return places
 
     def crossings(self, line: Geodesic) -> Floats:
-        """The line's ends, and the ranges at which it crosses a row or column of centres, where slopes change."""
+        """The line's ends, and the ranges at which it crosses a row or column of centres."""
         length, count = max(line.length_m, RESOLUTION_M), 256
         for _ in ("to count the cells", "to find them"):
             ranges = np.linspace(0, length, count)
@@ -108,7 +112,7 @@ class Grid:
         return np.concatenate([[0], crossed[(crossed > 0.1) & (crossed < length - 0.1)], [length]])
 
     def cells(self, variable: Any, rows: Indices, columns: Indices, fixed: Mapping[str, Any] = {}) -> Floats:
-        """Values over (*rows.shape, levels). `fixed` gives other dimensions an index, or one of them a slice."""
+        """Values over (*rows.shape, levels). `fixed` indexes the other dimensions, or slices one."""
         north, east = self.north.dimension, self.east.dimension
         down, across = self.north.stored(rows).ravel(), self.east.stored(columns).ravel()
         tiles = np.unique([down // TILE, across // TILE], axis=1, return_inverse=True)[1].ravel()

@@ -25,7 +25,10 @@ from uwchan.readers.tracks import Track
 VARIABLES = {
     "elevation": ("elevation z band1 altitude topo rose height", "height.*|(surface_|bedrock_)?altitude"),
     "depth": ("deptho depth bathymetry", "sea_floor_depth.*"),
-    "temperature": ("t_an thetao water_temp temperature temp t_mn", "sea_water_(potential_|conservative_)?temperature"),
+    "temperature": (
+        "t_an thetao water_temp temperature temp t_mn",
+        "sea_water_(potential_|conservative_)?temperature",
+    ),
     "salinity": ("s_an so salinity salt s_mn", "sea_water_(practical_)?salinity"),
 }
 MOST_PROFILES = 200
@@ -75,7 +78,9 @@ def _field(quantity: str, variable: Any, kind: Mapping[str, Quantity], unit: Uni
     if unit in (None, Unit()) and (stated := attribute(variable, "units")) and quantity != "salinity":
         heading = read_heading(f"{quantity} ({stated})", kind)
         if not (unit := (heading and heading.unit) or unit):
-            raise InputError(f"{variable.name!r} is in {stated!r}, which is no unit of {quantity}; use another grid")
+            raise InputError(
+                f"{variable.name!r} is in {stated!r}, which is no unit of {quantity}; use another grid"
+            )
     return Field(quantity, variable, unit or Unit())
 
 
@@ -107,7 +112,7 @@ def cut_seabed(path: Path, columns: Columns, line: Geodesic) -> Track:
         depths = scale * grid.between_cells(variable, places)[:, 0]
         # An islet of one cell is land, however deep the water around it.
         depths = np.where(nearest <= 0, np.minimum(depths, nearest), depths).round(3)
-        origin = f"a grid of {variable.name!r} in cells of {grid.north.step * 3600:.3g}″, cut at {ranges.size:,} points"
+        origin = f"a grid of {variable.name!r} in cells of {grid.north.step * 3600:.4g}″"
         return Track(ranges, depths, path.name, "", origin)
 
 
@@ -115,7 +120,9 @@ def seabed_around(path: Path, columns: Columns, latitudes: Floats, longitudes: F
     """The nearest cell's depth over (latitudes, longitudes), with NaN outside the grid."""
     with about(path.name), opened(path) as dataset:
         variable, scale = _seabed(grid := Grid(dataset), columns)
-        places = np.array(np.meshgrid(grid.north.places(latitudes), grid.east.places(longitudes), indexing="ij"))
+        places = np.array(
+            np.meshgrid(grid.north.places(latitudes), grid.east.places(longitudes), indexing="ij")
+        )
         depths = scale * grid.cells(variable, *np.nan_to_num(places).round().astype(int))[..., 0]
         return np.where(np.isnan(places).any(axis=0), np.nan, depths)
 
@@ -129,7 +136,9 @@ class WaterGrid:
     salinity: Path | float | None = None
     usual_salinity: float | None = None
 
-    def cut(self, line: Geodesic, date: datetime | None, ranges: Floats | None = None) -> dict[float, Profile]:
+    def cut(
+        self, line: Geodesic, date: datetime | None, ranges: Floats | None = None
+    ) -> dict[float, Profile]:
         """Profiles at these ranges, or else at as many as the grid tells apart."""
         with about(self.path.name), opened(self.path) as dataset:
             grid = Grid(dataset)
@@ -149,7 +158,9 @@ class WaterGrid:
             profiles = {}
             for at, *water in zip(chosen.tolist(), speeds, heat, salt, strict=True):
                 if (wet := ~np.isnan(water[0])).sum() < 2:
-                    raise InputError(f"there is land, or under two levels of water, at {line.place(at)}; move the site")
+                    raise InputError(
+                        f"there is land, or under two levels of water, at {line.place(at)}; move the site"
+                    )
                 speed, degrees, psu = (values[wet].round(4) for values in water)
                 profiles[at] = Profile(depths[wet], speed, self.path.name, None, degrees, psu, origin)
         same_depth = (np.isnan(speeds) == np.isnan(speeds[0])).all()
@@ -157,7 +168,9 @@ class WaterGrid:
             return self.cut(line, date, np.array([round(line.length_m / 2, 3)]))
         return profiles
 
-    def _salinities(self, grid: Grid, line: Geodesic, ranges: Floats, date: datetime | None, depths: Floats) -> Floats:
+    def _salinities(
+        self, grid: Grid, line: Geodesic, ranges: Floats, date: datetime | None, depths: Floats
+    ) -> Floats:
         given = self.salinity
         if given is None and not find_field(grid, ("salinity",), self.columns):
             twin = self.path.with_name(_ATLAS_LETTER.sub("s", self.path.name))
@@ -182,16 +195,24 @@ def other_axes(grid: Grid, variable: Any) -> tuple[Any, Any]:
         axis = grid.dataset.variables.get(name)
         if " since " in attribute(axis, "units"):
             time = axis
-        elif attribute(axis, "units") in ("m", "meter", "meters", "metre", "metres") or name.lower() == "depth":
+        elif (
+            attribute(axis, "units") in ("m", "meter", "meters", "metre", "metres") or name.lower() == "depth"
+        ):
             depth = axis
         elif len(grid.dataset.dimensions[name]) > 1:
-            raise InputError(f"{variable.name!r} varies over {name!r}, which is neither depth in m nor time; keep one")
+            raise InputError(
+                f"{variable.name!r} varies over {name!r}, which is neither depth in m nor time; keep one"
+            )
     if depth is None:
-        raise InputError(f"{variable.name!r} has no axis of depth in metres; download the product with its depths")
+        raise InputError(
+            f"{variable.name!r} has no axis of depth in metres; download the product with its depths"
+        )
     return depth, time
 
 
-def _section(grid: Grid, field: Field, line: Geodesic, ranges: Floats, date: datetime | None) -> tuple[Floats, Floats, str]:
+def _section(
+    grid: Grid, field: Field, line: Geodesic, ranges: Floats, date: datetime | None
+) -> tuple[Floats, Floats, str]:
     """Increasing depths, values over (ranges, depths), and when they are of."""
     depth, time = other_axes(grid, field.variable)
     fixed: dict[str, Any] = {depth.name: slice(None)}

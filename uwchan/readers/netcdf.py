@@ -27,6 +27,13 @@ def opened(path: Path) -> Iterator[Any]:
 
     try:
         with netCDF4.Dataset(path) as dataset:
+            # The classic format reads the missing end of a file as zeros.
+            classic = dataset.data_model.startswith("NETCDF3")
+            needed = (
+                sum(each.size * each.dtype.itemsize for each in dataset.variables.values()) if classic else 0
+            )
+            if needed > path.stat().st_size:
+                raise OSError(0, "it is shorter than its header says")
             yield dataset
     except (OSError, RuntimeError) as error:
         reason = getattr(error, "strerror", error)

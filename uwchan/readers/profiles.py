@@ -57,7 +57,7 @@ class Profile:
             )
 
     def continued_by(self, deeper: "Profile", closed_m: float | None = None) -> "Profile":
-        """Go on downward in the shape of `deeper`, closing the gap between the two by `closed_m` or its end."""
+        """Go on downward in the shape of `deeper`, closing the gap to it by `closed_m`, or by its end."""
         end = self.depths[-1]
         below = deeper.depths[deeper.depths > end]
         longer, theirs = self.at(np.concatenate([self.depths, below])), deeper._quantities()

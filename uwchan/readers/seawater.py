@@ -46,12 +46,16 @@ def salinity_from_conductivity(conductivities_ms_cm: Floats, temperatures: Float
     return gsw.SP_from_C(np.maximum(conductivities_ms_cm, 0.001), temperatures, pressure_at(depths))
 
 
-def in_situ_temperature(temperatures: Floats, salinities: Floats, pressures: Floats, conservative: bool) -> Floats:
+def in_situ_temperature(
+    temperatures: Floats, salinities: Floats, pressures: Floats, conservative: bool
+) -> Floats:
     """From potential or conservative temperature, which are what the water would have at the surface."""
     import gsw
 
     salt = gsw.SR_from_SP(salinities)
-    return gsw.t_from_CT(salt, temperatures if conservative else gsw.CT_from_pt(salt, temperatures), pressures)
+    return gsw.t_from_CT(
+        salt, temperatures if conservative else gsw.CT_from_pt(salt, temperatures), pressures
+    )
 
 
 def pressure_at(

@@ -9,6 +9,7 @@ import numpy as np
 from uwchan.core.errors import InputError, about
 from uwchan.core.limits import MAX_DEPTH_M
 from uwchan.readers.headings import TRACK
+from uwchan.readers.netcdf import is_netcdf
 from uwchan.readers.profiles import RESOLUTION_M, Floats, downward, in_order
 from uwchan.readers.table import Columns, Table, read_sheet
 
@@ -50,6 +51,11 @@ def listed_track(rows: list[tuple[float, float]]) -> Track:
 
 def read_track(path: Path, columns: Columns) -> Track:
     with about(path.name):
+        if is_netcdf(path):
+            raise InputError(
+                "has no axes of latitude and longitude; a projected or curvilinear grid must first be "
+                "resampled onto them, as `gdalwarp -t_srs EPSG:4326` does"
+            )
         sheet = read_sheet(path, TRACK)
         if sheet.format and not columns and not Table(sheet, TRACK, {}).has("latitude"):
             raise InputError(f"is a cast ({sheet.format}), not soundings; it goes in water.sound_speed_m_s")
