@@ -5,21 +5,21 @@ title: Against tuned rivals, on short, long and moving channels
 input: qpsk
 snr_db: 20
 trials: 16
-tuning_trials: 4
-time_limit_s: 20
+tuning_trials: 2
+time_limit_s: 30
 estimators:
   - name: IPNLMS
-    tune: {step: [0.03, 0.06, 0.12, 0.25, 0.5, 1], proportionality: [-0.5, 0.5]}
+    tune: {step: [0.015, 0.03, 0.06, 0.12, 0.25, 0.5, 1, 1.4], proportionality: [-0.5, 0.5, 0.9]}
   - name: PMCC
-    tune: {step: [0.00003, 0.0001, 0.0003, 0.001, 0.003, 0.01], kernel_width: [0.25, 1, 4]}
+    tune: {step: [0.0001, 0.0003, 0.001, 0.003, 0.01], kernel_width: [0.25, 1, 4]}
   - name: RLS
-    tune: {forgetting: [0.98, 0.99, 0.995, 0.998, 0.9993, 0.9998, 1]}
+    tune: {forgetting: [0.96, 0.98, 0.99, 0.995, 0.998, 0.9995, 1]}
   - name: PRKRSL
-    tune: {forgetting: [0.995, 0.9985, 0.9995, 1], kernel_width: [0.25, 1, 4]}
+    tune: {forgetting: [0.97, 0.988, 0.995, 0.999, 1], kernel_width: [0.1, 0.3, 1, 4]}
   - name: VFF-PRKRSL
-    tune: {kernel_width: [0.25, 0.5, 1, 2]}
+    tune: {forgetting_min: [0.97, 0.995, 0.9998], kernel_width: [0.1, 0.3, 1, 4]}
   - name: CR-RMEE
-    tune: {forgetting: [0.995, 0.999, 0.9999], penalty_weight: [0.01, 0.1, 1]}
+    tune: {forgetting: [0.985, 0.995, 1], penalty_weight: [0, 0.1, 1, 3], kernel_width: [0.3, 2]}
   - RSKF
   - DSKF
   - bound

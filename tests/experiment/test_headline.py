@@ -7,7 +7,7 @@ def test_it_names_the_best_rival_and_its_lead():
     nlms, rls, oracle = result.steady_mean_db.values
     assert oracle < rls < nlms
     assert headline(result) == [
-        f"Three: RLS is best, with a steady-state NMSD of −{-rls:.3g} dB, {nlms - rls:.3g} dB ahead of NLMS."
+        f"Three: RLS is best, with a steady-state NMSD of −{-rls:.1f} dB, {nlms - rls:.1f} dB ahead of NLMS."
     ]
 
 

@@ -165,6 +165,13 @@ def test_tuning_picks_the_best_value_at_each_point_and_reports_it():
     assert json.loads(tuned.parameters.values[1, 0])["forgetting"] == 0.95
 
 
+def test_the_end_of_a_parameters_range_is_not_the_edge_of_its_grid():
+    assert (
+        run(estimators=[{"name": "RLS", "tune": {"forgetting": [0.8, 0.9, 1]}}]).tuned.item()
+        == "forgetting=1"
+    )
+
+
 def test_tuning_does_not_pick_a_value_that_diverges():
     assert run(estimators=[{"name": "LMS", "tune": {"step": [5, 0.05]}}]).tuned.item() == "step=0.05"
 

@@ -55,35 +55,41 @@ def _who_won(result: xr.Dataset) -> str:
         return f"{start}no estimator ran without diverging."
     winners, ordered = np.nanargmin(losses, axis=1), np.sort(losses, axis=1)
     if np.isnan(ordered[:, 1:]).all() and len(set(winners)) == 1:
-        values = _span(metric.loss(ordered[:, 0]))
-        return f"{start}{labels[winners[0]]} has a {metric.words} of {values}{units}."
+        values = _span(metric.loss(ordered[:, 0]), units)
+        return f"{start}{labels[winners[0]]} has a {metric.words} of {values}."
     leads = ordered[:, 1] - ordered[:, 0]
     if len(losses) == 1:
         best, second = labels[np.argsort(losses[0])[:2]]
-        value = f"{metric.words} of {_span(metric.loss(ordered[:, 0]))}{units}"
-        return f"{start}{best} is best, with a {value}, {_span(leads)}{units} ahead of {second}."
+        value = f"{metric.words} of {_span(metric.loss(ordered[:, 0]), units)}"
+        return f"{start}{best} is best, with a {value}, {_span(leads, units)} ahead of {second}."
     wins = [
         f"{labels[winner]} at {count} of {len(losses)} points"
-        + (f", by {lead}{units}" if (lead := _span(leads[winners == winner])) else "")
+        + (f", by {lead}" if (lead := _span(leads[winners == winner], units)) else "")
         for winner, count in Counter(winners).most_common()
     ]
     return f"{start}best in {metric.words} is {_listed(wins, '; ')}."
 
 
 def _shortfalls(result: xr.Dataset) -> Iterator[str]:
-    """A line for each channel and reason, since the points of one channel fall short alike."""
-    short: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    """A line for each set of estimators that fell short in the same way, with the channels where they did."""
     reasons, counts = (_by_estimator(result[name]) for name in ("shortfall", "trials_run"))
-    for point, index in np.argwhere(reasons != ""):
-        if not result["left_out"].values.flat[point]:
-            stages = json.loads(result["setting"].values.flat[point])["channel"].values()
-            names = " and ".join(stage for stage in stages if isinstance(stage, str))
-            place = f"{names or 'the channel'} ({result['taps'].values.flat[point]:,} taps)"
-            label, count, why = result["estimator"].values[index], counts[point, index], reasons[point, index]
-            what = f"ran {count:,} trial{'s' * int(count > 1)}" if count else "did not run"
-            short[place, why][f"{label} {what}"] = None
-    for (place, why), whats in short.items():
-        yield f"On {place}, {', '.join(whats)}: {why}."
+    places: dict[str, dict[str, None]] = defaultdict(dict)
+    for point in np.flatnonzero((reasons != "").any(axis=1) & (result["left_out"].values.ravel() == "")):
+        stages = json.loads(result["setting"].values.flat[point])["channel"].values()
+        names = " and ".join(stage for stage in stages if isinstance(stage, str)) or "the channel"
+        for why in filter(None, dict.fromkeys(reasons[point])):
+            short = reasons[point] == why
+            what = _trials_of(result["estimator"].values[short], counts[point, short])
+            places[f"{what}: {why}"][f"{names} ({result['taps'].values.flat[point]:,} taps)"] = None
+    return (f"On {_listed(where)}, {text}." for text, where in places.items())
+
+
+def _trials_of(labels: np.ndarray, counts: np.ndarray) -> str:
+    return "; ".join(
+        ", ".join(labels[counts == count])
+        + (f" ran {count:,} trial{'s' * (count > 1)}" if count else " did not run")
+        for count in sorted(set(counts.tolist()), reverse=True)
+    )
 
 
 def _by_estimator(values: xr.DataArray) -> np.ndarray:
@@ -91,10 +97,14 @@ def _by_estimator(values: xr.DataArray) -> np.ndarray:
     return values.transpose(..., "estimator").values.reshape(-1, values.sizes["estimator"])
 
 
-def _span(values: np.ndarray) -> str:
+def _span(values: np.ndarray, units: str) -> str:
     known = values[~np.isnan(values)]
-    ends = [f"{value:.3g}" for value in (known.min(), known.max())] if known.size else []
-    return " to ".join(dict.fromkeys(ends)).replace("-", "−")
+    ends = (
+        [f"{value:.3g}" if units != " dB" else f"{value:z.1f}" for value in (known.min(), known.max())]
+        if known.size
+        else []
+    )
+    return " to ".join(dict.fromkeys(ends)).replace("-", "−") + units * bool(ends)
 
 
 def _listed(names: Iterable[object], separator: str = ", ") -> str:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from uwchan.core.errors import about
 from uwchan.core.progress import progress
 from uwchan.experiment.channels.links import Links
 from uwchan.experiment.draws import Draws, drawing_seconds
+from uwchan.experiment.methods.entries import Method
 from uwchan.experiment.plan import SIDE_BY_SIDE_BYTES, Batch, Entrant, Share
 from uwchan.experiment.setting import Setting
 from uwchan.experiment.tally import Tally, write_part
@@ -74,7 +74,8 @@ def _tuned(entrant: Entrant, draws: Draws, advance: Advance) -> tuple[Entrant, s
     ranks = [_rank(tally, setting) for tally in tallies]
     best = candidates[ranks.index(min(ranks))]
     words = [
-        _choice(name, best.parameters[name], [each.parameters[name] for each in candidates])
+        f"{name}={best.parameters[name]}"
+        + f" ({AT_THE_EDGE})" * _at_edge(best, name, candidates, draws.size.taps)
         for name in entrant.method.grid
     ]
     if skipped := len(entrant.method.candidates()) - len(candidates):
@@ -94,6 +95,11 @@ def _rank(tally: Tally, setting: Setting) -> tuple[float, float]:
     return miss, metric.loss(np.mean(tally.trials[metric.name]))
 
 
-def _choice(name: str, best: Any, tried: list[Any]) -> str:
-    is_range = all(type(value) in (int, float) for value in tried) and len(set(tried)) > 2
-    return f"{name}={best}" + (f" ({AT_THE_EDGE})" if is_range and best in (min(tried), max(tried)) else "")
+def _at_edge(best: Method, name: str, candidates: list[Method], taps: int) -> bool:
+    """Whether a parameter is at an end of the values tried, and could go further."""
+    value, tried = best.parameters[name], [each.parameters[name] for each in candidates]
+    if any(type(each) not in (int, float) for each in tried) or len(set(tried)) < 3:
+        return False
+    outward = (value == max(tried)) - (value == min(tried))
+    beyond = value + outward * (1 if type(value) is int else 1e-9)
+    return bool(outward) and not replace(best, parameters=best.parameters | {name: beyond}).fault(taps)

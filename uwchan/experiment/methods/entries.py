@@ -76,7 +76,7 @@ class Method:
     def valid_candidates(self, length: int) -> list["Method"]:
         """The candidates that can run at this length. If none can, the first one's fault is raised."""
         candidates = self.candidates()
-        faults = [candidate._fault(length) for candidate in candidates]
+        faults = [candidate.fault(length) for candidate in candidates]
         if all(faults):
             raise InputError(faults[0])
         return [candidate for candidate, fault in zip(candidates, faults, strict=True) if not fault]
@@ -89,10 +89,11 @@ class Method:
             raise InputError(f"its grid has {size:,} points; keep it to {MAX_GRID_POINTS:,}")
         valid = {each.key for each in self.valid_candidates(length)} if length else set()
         for candidate in self.candidates():
-            if candidate.key not in valid and candidate._fault(1):
+            if candidate.key not in valid and candidate.fault(1):
                 candidate.resolved_parameters(MAX_TRIAL_TAPS)
 
-    def _fault(self, length: int) -> str:
+    def fault(self, length: int) -> str:
+        """Why it cannot run at this length, or nothing."""
         try:
             self.resolved_parameters(length)
         except InputError as error:
