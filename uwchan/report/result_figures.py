@@ -129,6 +129,7 @@ def _draw_curves(
     counts = [f"{int(run['diverged'])} {name}" for name, run in runs.items() if run["diverged"]]
     title = _wrapped(title, f"Diverged trials: {', '.join(counts)}" if counts else "")
     axes.set(xlabel="Sample", ylabel=metric.label, xlim=(0, samples), title=title)
+    axes.locator_params("x", nbins=6)
     axes.grid()
 
 
