@@ -1,9 +1,12 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.ocean.grids import argo_file, seabed_grid
 from tests.ocean.scenarios import saved
+from tests.ocean.test_site import LATITUDES, LONGITUDES, atlas, copernicus
 from uwchan.ocean.scenario import load_scenario
 from uwchan.study.template import BellhopRun, scenario_text
 
@@ -13,7 +16,7 @@ def made(folder, origin=None, run=None):
     assert text.startswith("# yaml-language-server: $schema=../scenario.schema.json\n")
     scenario = load_scenario(saved(folder, text, "new.yaml"))
     assert scenario.title == "baie: l'été #2"
-    assert scenario.files() == ([origin] if origin else [])
+    assert scenario.files() == ([origin] if origin and not scenario.site else [])
     return scenario
 
 
@@ -61,3 +64,36 @@ def test_a_field_run_gets_one_receiver_in_water(tmp_path):
 def test_other_files_keep_their_own_links(tmp_path, name):
     run = BellhopRun(12000, (np.ones(1),) * 3, np.array([[0, 50]]))
     assert made(tmp_path, saved(tmp_path, "", name), run).receiver is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0 4900\n3000 4850\n9000 4990\n",
+        "0 20\n200 12\n700 5\n",
+        "0 1500\n2000 1490\n0 1510\n2000 1495\n",
+        "lat,lon,depth,temp\n45,3,1,15\n45.01,3,50,12\n",
+        "( SoundVelocity 1.0 0 202406011200 43.0 -70.7 -1 0 0 P 2 )\n0 15\n12000 16\n",
+    ],
+)
+def test_a_failed_cast_never_becomes_the_seabed(tmp_path, text):
+    with pytest.raises(ValueError, match="as a cast, "):
+        made(tmp_path, saved(tmp_path, text))
+
+
+def test_a_sonars_padding_is_not_proposed_as_water(tmp_path):
+    text = (
+        "( SoundVelocity 1.0 0 202406011200 43.0 -70.7 -1 0 0 P 3 )\n0 1520\n8.4 1519\n500 1498\n12000 1669"
+    )
+    assert made(tmp_path, saved(tmp_path, text)).water.depth_m == 8.4
+
+
+def test_a_grid_gets_a_site_in_its_water(tmp_path):
+    bed = seabed_grid(tmp_path / "bed.nc", LATITUDES, LONGITUDES, lambda north, east: 200 * (east - 3.2))
+    assert made(tmp_path, Path(bed)).site.source[1] > 3.2
+    assert made(tmp_path, Path(atlas(tmp_path))).water.depth_m == 3000
+    assert made(tmp_path, Path(copernicus(tmp_path))).site.date == "2026-08-14T00:00:00"
+
+
+def test_an_argo_file_is_a_cast(tmp_path):
+    assert made(tmp_path, Path(argo_file(tmp_path / "R1_007.nc", [(7, "R", "111 ")]))).water.depth_m == 99

@@ -12,8 +12,8 @@ from uwchan.core.fingerprints import fingerprint
 from uwchan.ocean.blocks import Cast, CastFile, TableFile, TrackFile, Water
 from uwchan.ocean.site import Site
 from uwchan.readers.casts import listed_profile, read_cast, uniform_profile
-from uwchan.readers.grid_cuts import WaterGrid, cut_seabed
-from uwchan.readers.profiles import Profile
+from uwchan.readers.grid_cuts import WaterGrid, cut_seabed, seabed_around
+from uwchan.readers.profiles import Floats, Profile
 from uwchan.readers.seawater import temperature_from_speed
 from uwchan.readers.tracks import Track, read_track
 
@@ -37,6 +37,14 @@ def soundings(file: TrackFile, site: Site | None, tide_m: float = 0.0) -> Track:
             f"{track.name}: there is land at {line.place(at)}; move the site, or use a finer grid"
         )
     return track
+
+
+def surroundings(water: Water, site: Site) -> Floats | None:
+    """The depths on the site's map, if the seabed comes from a grid."""
+    file = water.depth_m
+    if not (isinstance(file, TrackFile) and file.is_grid):
+        return None
+    return seabed_around(file.file, file.columns, *site.line.square_around())
 
 
 def profiles(water: Water, site: Site | None) -> dict[float, Profile]:

@@ -6,6 +6,9 @@ from uwchan.readers.profiles import Floats
 
 Position = tuple[float, float]  # latitude and longitude, in degrees
 
+METRES_PER_DEGREE = 111_200
+MAP_POINTS, SMALLEST_MAP_M = 81, 4000
+
 
 class Geodesic:
     def __init__(self, start: Position, end: Position) -> None:
@@ -21,6 +24,18 @@ class Geodesic:
         start = (ones * self._start[1], ones * self._start[0], ones * self.bearing_deg)
         longitudes, latitudes, _ = self._earth.fwd(*(values.tolist() for values in (*start, ranges)))
         return np.array(latitudes), np.array(longitudes)
+
+    def track(self) -> tuple[Floats, Floats]:
+        """Positions for drawing, whose longitudes do not jump at the date line."""
+        latitudes, longitudes = self.positions(np.linspace(0, self.length_m, MAP_POINTS))
+        return latitudes, np.unwrap(longitudes, period=360)
+
+    def square_around(self) -> tuple[Floats, Floats]:
+        """The latitudes and longitudes of a map with the line in its middle."""
+        north, east = (values[MAP_POINTS // 2] for values in self.track())
+        offsets = np.linspace(-1, 1, MAP_POINTS) * max(self.length_m, SMALLEST_MAP_M / 2) / METRES_PER_DEGREE
+        widened = offsets / max(np.cos(np.radians(north)), offsets[-1] / 180)
+        return (north + offsets).clip(-90, 90), east + widened
 
     def place(self, range_m: float) -> str:
         (latitude,), (longitude,) = self.positions(np.array([range_m]))

@@ -26,6 +26,11 @@ def step_at(time: Any, date: datetime | None) -> tuple[int, str]:
     return at, names[at]
 
 
+def first_date(time: Any) -> datetime | None:
+    """A date that picks the first step, where one is needed."""
+    return _dates(time)[0] if time.size > 1 else None
+
+
 def step_names(time: Any) -> list[str]:
     if not _is_climatology(time):
         return [f"{date:%Y-%m-%d %H:%M}" for date in _dates(time)]

@@ -3,19 +3,32 @@
 import json
 import math
 import os
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from uwchan.core.errors import InputError
+from uwchan.core.errors import InputError, about
+from uwchan.readers.argo import is_argo
 from uwchan.readers.casts import read_cast
+from uwchan.readers.geodesic import METRES_PER_DEGREE, Geodesic, Position
+from uwchan.readers.grid import Grid
+from uwchan.readers.grid_cuts import WaterGrid, cut_seabed, find_field, is_grid, other_axes
+from uwchan.readers.grid_time import first_date
+from uwchan.readers.headings import CAST, FOOT_M
+from uwchan.readers.netcdf import is_netcdf, opened
 from uwchan.readers.profiles import Floats, Profile
+from uwchan.readers.readings import like_water
+from uwchan.readers.seawater import TEMPERATURES_C
+from uwchan.readers.table import Table, read_sheet
 from uwchan.readers.tracks import LATE_START, Track, read_track
 
 # A .env with more links than this was written to draw a field, not to make channels.
 MAX_PROPOSED_LINKS = 100
 COMMENT_COLUMN = 36
+# A line in a grid is proposed at one of so many places along each axis, in water of at least this depth.
+PROPOSED_PLACES, PROPOSED_DEPTH_M = 9, 5
 
 _HEAD = """\
 # yaml-language-server: $schema=../scenario.schema.json
@@ -24,21 +37,26 @@ title: {title}
 _OCEAN = """\
 frequency_hz: {frequency:g}\t# the carrier
 water:
-  depth_m: {depth}\t# a number, [[range_m, depth_m], ...] or a track file
-  sound_speed_m_s: {speed}\t# a number, [[depth_m, speed], ...] or a cast file
+  depth_m: {depth}\t# a number, [[range_m, depth_m], ...] or a track or grid file
+  sound_speed_m_s: {speed}\t# a number, [[depth_m, speed], ...] or a cast or grid file
 seabed: sand\t# clay, silt, gravel, rock, ..., or your own numbers:
 # seabed: {{sound_speed_m_s: 1650, density_kg_m3: 1900, attenuation_db_wavelength: 0.8}}
 source:
   depth_m: {source:g}
 receiver:
   depth_m: {receiver:g}\t# lists of depths or ranges make a grid of links
-  range_m: {reach:g}
+{ends}
 {taps}
 # Many oceans in place of one:
 # ensemble: {{members: 20, seed: 1, vary: {{water.tide_m: [-{tide:g}, {tide:g}]}}}}
 # A channel that changes with time:
 # motion: {{duration_s: 2, receiver_velocity_m_s: 0.1}}
 """
+_SITE = """\
+site:\t# some water near the middle of the grid: put your own here
+  source: {source}\t# latitude, longitude
+  receiver: {receiver}
+  {date}\t# picks a grid's time step"""
 _TAPS = """\
 taps:
   bandwidth_hz: {bandwidth:g}\t# your modem's; taps are 1/bandwidth apart
@@ -82,11 +100,13 @@ def _from_file(origin: Path, folder: Path, run: BellhopRun | None) -> str:
     if suffix in (".env", ".arr"):
         bandwidth = min(_round_down(run.frequency_hz / 4), 4000) if run else 1000
         return f"from: {file}\n{_receivers(run)}{_TAPS.format(bandwidth=bandwidth)}"
-    if suffix in (".nc", ".mat"):
+    if is_grid(origin):
+        return _in_grid(origin, file)
+    if suffix in (".nc", ".mat") and not _is_argo(origin):
         return f"from: {file}\n{_SELECT + _CUT_AGAIN if suffix == '.nc' else ''}"
     measured = _cast_or_track(origin)
     if isinstance(measured, Profile):
-        depth = _round_down(measured.depths[-1])
+        depth = _round_down(measured.padded_below_m or measured.depths[-1])
         measured.check_covers(depth)
         return _ocean(f"{depth:g}", file, (depth, depth), min(max(20 * depth, 50), 2000 + depth))
     if measured.ranges[0] > LATE_START * measured.ranges[-1] or measured.ranges[-1] <= 0:
@@ -96,7 +116,9 @@ def _from_file(origin: Path, folder: Path, run: BellhopRun | None) -> str:
     return _ocean(file, 1500, (here, there), reach)
 
 
-def _ocean(depth: object, speed: object, water_at_ends: tuple[float, float], reach: float) -> str:
+def _ocean(
+    depth: object, speed: object, water_at_ends: tuple[float, float], reach: float, site: str = ""
+) -> str:
     here, there = water_at_ends
     # Delay spread grows with depth, so a narrower band keeps the taps to a few hundred.
     bandwidth = min(_round_down(150_000 / max(here, there), digits=1), 4000)
@@ -106,14 +128,63 @@ def _ocean(depth: object, speed: object, water_at_ends: tuple[float, float], rea
         speed=speed,
         source=_round_down(0.4 * here),
         receiver=_round_down(0.6 * there),
-        reach=reach,
+        ends=site or f"  range_m: {reach:g}",
         tide=min(_round_down(min(here, there) / 10, digits=1), 1),
         taps=_TAPS.format(bandwidth=bandwidth),
     )
 
 
+def _is_argo(path: Path) -> bool:
+    if not is_netcdf(path):
+        return False
+    with about(path.name), opened(path) as dataset:
+        return is_argo(dataset)
+
+
+def _in_grid(path: Path, file: str) -> str:
+    """With a site in the water that is nearest to the grid's middle."""
+    with about(path.name), opened(path) as dataset:
+        grid = Grid(dataset)
+        water = find_field(grid, ("temperature",), {})
+        time = other_axes(grid, water.variable)[1] if water else None
+        date = None if time is None else first_date(time)
+        lines = _proposed_lines(grid)
+    refusals = []
+    for ends in lines:
+        line = Geodesic(*ends)
+        try:
+            if water:
+                cut = WaterGrid(path, {}).cut(line, date)
+                depths = np.array([_round_down(min(profile.depths[-1] for profile in cut.values()))])
+            else:
+                depths = cut_seabed(path, {}, line).depths
+        except InputError as error:
+            refusals.append(error)
+            continue
+        if depths.min() >= PROPOSED_DEPTH_M:
+            when = f"date: {date.isoformat(' ', 'minutes')}" if date else "# date: 2026-08-15"
+            site = _SITE.format(source=list(ends[0]), receiver=list(ends[1]), date=when)
+            keys = (f"{depths[0]:g}", file) if water else (file, 1500)
+            return _ocean(*keys, (depths[0], depths[-1]), line.length_m, site)
+    raise refusals[0] if refusals else InputError(f"{path.name}: no water was found in it; use another grid")
+
+
+def _proposed_lines(grid: Grid) -> list[tuple[Position, Position]]:
+    """Lines of 1 km to the north, or as long as the grid allows, from its middle outward."""
+    north = min(1000 / METRES_PER_DEGREE, max(np.ptp(grid.north.centres), grid.north.step) / 2)
+    shares = (np.arange(PROPOSED_PLACES) + 0.5) / PROPOSED_PLACES
+    lines = []
+    for place in sorted(product(shares, shares), key=lambda place: math.dist(place, (0.5, 0.5))):
+        latitude, longitude = map(np.quantile, (grid.north.centres, grid.east.centres), place)
+        east = round(float(longitude + 180) % 360 - 180, 5)
+        lines.append(((round(float(latitude), 5), east), (round(float(latitude + north), 5), east)))
+    return lines
+
+
 def _cast_or_track(path: Path) -> Profile | Track:
-    """An echo sounder may log a sound speed too, but only the one that it was set to."""
+    """A file that fails as a cast is a track only if it cannot be a cast."""
+    if is_netcdf(path):
+        return read_cast(path, {})
     try:
         track = read_track(path, {})
     except InputError as error:
@@ -122,15 +193,32 @@ def _cast_or_track(path: Path) -> Profile | Track:
     try:
         cast = read_cast(path, {})
     except InputError as not_a_cast:
-        if track is None:
-            raise InputError(
-                f"as a cast, {not_a_cast}\nas a track, {not_a_track}\n"
-                "To name its columns, make the scenario without --from and add the file there."
-            ) from None
-        if track.unit_hint and not is_long:
-            raise InputError(f"as a cast, {not_a_cast}\nas a track, {track.unit_hint}") from None
-        return track
+        if track and (doubt := _like_a_cast(path, track) or (not is_long and track.unit_hint)):
+            not_a_track = doubt
+        elif track:
+            return track
+        raise InputError(
+            f"as a cast, {not_a_cast}\nas a track, {not_a_track}\n"
+            "To give it `columns` or a `station`, make the scenario without --from and add the file there."
+        ) from None
+    # An echo sounder may log a sound speed too, but only the one that it was set to.
     return track if track and is_long and np.ptp(cast.speeds) == 0 else cast
+
+
+def _like_a_cast(path: Path, track: Track) -> str:
+    """Why a file that reads as a track may not be one, or nothing."""
+    table = Table(read_sheet(path, CAST), CAST, {})
+    for quantity in ("temperature", "salinity", "conductivity", "pressure"):
+        if table.has(quantity):
+            return f"it has a {quantity}, so its depth may be a probe's and not the seabed's"
+    if table.has("sound_speed") and (speeds := table.find("sound_speed")) is not None:
+        heard = speeds[speeds > 100]
+        return "its sound speed changes, as in a cast" if heard.size and np.ptp(heard) else ""
+    values = track.depths
+    like_speeds = like_water(values).any() or like_water(values * FOOT_M).any()
+    if not table.headings and (like_speeds or values.max() <= TEMPERATURES_C[1]):
+        return "its second column may as well be speeds or temperatures; head the columns range_m and depth_m"
+    return ""
 
 
 def _end_of_water(track: Track) -> float:
