@@ -17,6 +17,7 @@ dependencies:
       - pandas==2.3.3
       - pelagic==0.5.0
       - pydantic==2.14.4
+      - pyproj==3.7.2
       - ruamel.yaml==0.19.1
       - scipy==1.13.1
       - soundfile==0.14.0

@@ -43,14 +43,18 @@ def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
 def new(
     name: str,
     origin: Annotated[
-        Path | None, Option("--from", help="A cast, track, .env, .arr, .nc or .mat file to start from.")
+        Path | None, Option("--from", help="A cast, track, grid, .env, .arr, .nc or .mat file to start from.")
     ] = None,
 ) -> None:
     """Add a commented scenario to the study in this folder."""
+    from uwchan.ocean.scenario import describe, load_scenario
     from uwchan.study.folder import Study
     from uwchan.study.scaffold import new_scenario
 
-    print(f"Wrote {new_scenario(Study(), name, origin)}. Edit it, and run `snakemake --cores 8`.")
+    path = new_scenario(Study(), name, origin)
+    print(f"Wrote {path}. Edit it, and run `snakemake --cores 8`.")
+    for line in describe(load_scenario(path)):
+        print(f"  {line}")
 
 
 @app.command()

@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict
+from itertools import chain
 
 from uwchan.core.errors import InputError
 from uwchan.core.fingerprints import watching
@@ -120,11 +121,13 @@ def draw_scenario(depends: Dependencies, draft: Draft, scenario: str) -> None:
 
     from uwchan.channel.storage import open_channel
     from uwchan.report.channel_figures import channel_figures
+    from uwchan.report.site_map import site_map
     from uwchan.report.style import save_figures
 
     stored = depends.views(scenario).folder / _VIEWS
     views = xr.load_dataset(stored) if depends.study.engines(scenario) else xr.Dataset()
-    save_figures(channel_figures(open_channel(depends.study.channel_file(scenario)), views), draft.public[0])
+    figures = channel_figures(open_channel(depends.study.channel_file(scenario)), views)
+    save_figures(chain(site_map(depends.study.scenario(scenario)), figures), draft.public[0])
     if views:
         shutil.copyfile(stored, draft.public[0] / "loss.nc")
 

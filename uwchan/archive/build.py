@@ -65,7 +65,7 @@ def _payload(study: Study, scratch: Path) -> dict[str, Content]:
 
 
 def _scenario_files(study: Study, name: str) -> dict[str, Content]:
-    """A scenario and the files that it names. Those from elsewhere move in beside it."""
+    """A scenario and the files that it names. Those from elsewhere move in beside it, and grids are cut."""
     path = study.scenario_files[name]
     places: dict[Path, str] = {}
     for file in study.named_files(name):
@@ -76,9 +76,21 @@ def _scenario_files(study: Study, name: str) -> dict[str, Content]:
             neighbours = [other for other in study.named_files(name) if other.parent == file.parent]
             places[file] = f"files/{fingerprint(neighbours)[:8]}/{file.name}"
     typed = read_yaml(path)
-    portable = _renamed(typed, path.parent, places)
+    cut, tables = study.scenario(name).without_grids()
+    portable = _renamed(_with_water(typed, cut), path.parent, places)
     files: dict[str, Content] = {f"scenarios/{place}": file for file, place in places.items()}
+    files |= {f"scenarios/{place}": text.encode() for place, text in tables.items()}
     return files | {f"scenarios/{name}.yaml": path if portable == typed else _yaml(portable)}
+
+
+def _with_water(typed: dict[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
+    """`typed` with new values for these keys of its water, in whatever letter case it has them."""
+    return {
+        block: {key: keys.get(key.strip().lower(), value) for key, value in content.items()}
+        if block.strip().lower() == "water" and content
+        else content
+        for block, content in typed.items()
+    }
 
 
 def _renamed(value: Any, folder: Path, places: Mapping[Path, str]) -> Any:

@@ -32,6 +32,8 @@ def build_channel(
         with about(scenario.label):
             channel = cut_taps(arrivals, scenario.taps, scenario.motion)
         channel.attrs["source"] = f"Ray tracing: {arrivals.attrs.get('engine', 'Bellhop')}"
+    if scenario.site:
+        channel = channel.assign_attrs(scenario.site.attributes())
     origin = scenario.origin.name if scenario.origin else None
     return stamped(channel, scenario.name, scenario.title, origin, scenario.resolved(), metadata)
 

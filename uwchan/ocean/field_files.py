@@ -39,12 +39,12 @@ def soundings(file: TrackFile, site: Site | None, tide_m: float = 0.0) -> Track:
     return track
 
 
-def surroundings(water: Water, site: Site) -> Floats | None:
+def surroundings(water: Water | None, site: Site | None) -> Floats | None:
     """The depths on the site's map, if the seabed comes from a grid."""
-    file = water.depth_m
-    if not (isinstance(file, TrackFile) and file.is_grid):
+    if not (water and site and isinstance(file := water.depth_m, TrackFile) and file.is_grid):
         return None
-    return seabed_around(file.file, file.columns, *site.line.square_around())
+    square = site.line.square_around()
+    return _once(file, (site, "map"), lambda: seabed_around(file.file, file.columns, *square))
 
 
 def profiles(water: Water, site: Site | None) -> dict[float, Profile]:

@@ -17,6 +17,7 @@ from uwchan.report.setup import notes, shared_parameters, shared_setting
 from uwchan.report.tables import result_tables, signed
 
 CAPTIONS = {
+    "site": "The line from the source to the receiver.",
     "ocean": "Sound speed and geometry.",
     "loss": "Transmission loss from the first source.",
     "arrivals": "Bellhop's arrivals within 40 dB of the strongest.",

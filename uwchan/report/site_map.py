@@ -16,7 +16,7 @@ LAND = "#cdbb99"
 
 def site_map(scenario: Scenario) -> Iterator[Named]:
     """Nothing for a scenario with no site."""
-    if not (scenario.site and scenario.water):
+    if not scenario.site:
         return
     line = scenario.site.line
     latitudes, longitudes = line.square_around()

@@ -15,6 +15,7 @@ from uwchan.channel.shape import ChannelShape
 from uwchan.core.errors import InputError
 from uwchan.core.fingerprints import fingerprint, tool_versions
 from uwchan.experiment.plan import Batch, plan
+from uwchan.ocean.field_files import surroundings
 from uwchan.study.folder import Study
 from uwchan.study.products import Product
 
@@ -80,7 +81,7 @@ class Dependencies:
             # Its file is about to be rebuilt, so its present content says nothing.
             return self._product(("cut", scenario), "cut", [self.channel(parent)], untitled.resolved())
         needs = [piece for pieces in self.pieces(scenario).values() for piece in pieces]
-        return self._product(("cut", scenario), "cut", needs, untitled.resolved(), untitled.files())
+        return self._product(("cut", scenario), "cut", needs, untitled.resolved(), untitled.content())
 
     @_remembered
     def channel(self, scenario: str) -> Product:
@@ -159,7 +160,9 @@ class Dependencies:
     def draw_scenario(self, scenario: str) -> Product:
         needs = [self.channel(scenario), *([self.views(scenario)] if self.study.engines(scenario) else [])]
         folder = self.study.results / "figures" / "scenarios" / scenario
-        return self._product(("draw_scenario", scenario), "report", needs, public=[folder])
+        seabed = surroundings(self.study.scenario(scenario).water, self.study.scenario(scenario).site)
+        mapped = None if seabed is None else seabed.tolist()
+        return self._product(("draw_scenario", scenario), "report", needs, mapped, public=[folder])
 
     def draw_experiment(self, experiment: str) -> Product:
         folder = self.study.results / "figures" / "experiments" / experiment
@@ -225,7 +228,7 @@ class Dependencies:
         if engine is None:
             raise InputError(f"{self.study.scenario_files[scenario]} changed during the run; run again")
         problem = engine.problem(self.study.scenario(scenario))
-        inputs = problem.resolved(), problem.files(), engine.files(problem), engine.program
+        inputs = problem.resolved(), problem.content(), engine.files(problem), engine.program
         return self._key("solve", [], name, *inputs)
 
     def _product(

@@ -3,6 +3,7 @@
 from uwchan.channel.shape import ChannelShape
 from uwchan.core.progress import duration
 from uwchan.experiment.plan import plan
+from uwchan.ocean.scenario import describe
 from uwchan.study.dependencies import Dependencies
 from uwchan.study.folder import Study
 from uwchan.study.products import Product
@@ -38,6 +39,9 @@ def outlook(study: Study) -> list[str]:
         lines.append(
             f"These need the shipped scenarios, which `uwchan init .` puts back: {', '.join(dormant)}"
         )
+    for name in study.scenario_files:
+        if understood := describe(study.scenario(name)):
+            lines += [f"\n{name}", *(f"  {line}" for line in understood)]
     lines.append("\nTime on one core, roughly; the default run has those with *")
     for kind, name, seconds in rows:
         is_default = name in (study.scenarios if kind == "scenario" else study.default_experiments)

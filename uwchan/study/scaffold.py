@@ -12,6 +12,7 @@ from uwchan.core.inputs import Model
 from uwchan.experiment.model import Experiment
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.engines import outline
+from uwchan.readers.grid_cuts import is_grid
 from uwchan.study.folder import Study
 from uwchan.study.settings import Settings
 from uwchan.study.shipped import ROOT
@@ -57,7 +58,7 @@ def init_study(folder: Path) -> list[Path]:
 
 
 def new_scenario(study: Study, name: str, origin: Path | None = None) -> Path:
-    """Write a commented scenario. A file that it starts from is copied in beside it."""
+    """Write a commented scenario. A file that it starts from is copied in beside it, unless it is a grid."""
     _ = study.settings
     name = re.sub(r"\.ya?ml$", "", name, flags=re.IGNORECASE)
     if not re.fullmatch(r"\w[^/\\{}\n]*", name):
@@ -70,9 +71,10 @@ def new_scenario(study: Study, name: str, origin: Path | None = None) -> Path:
         raise InputError(f"there is no file {origin}")
     folder = study.data / "scenarios"
     folder.mkdir(exist_ok=True)
-    copies = _copy_in(origin, folder) if origin else []
+    stays = origin is None or is_grid(origin)
+    copies = _copy_in(origin, folder) if origin and not stays else []
     try:
-        placed = folder / origin.name if origin else None
+        placed = folder / origin.name if origin and not stays else origin
         text = scenario_text(name, placed, folder, _bellhop_run(placed) if placed else None)
     except InputError:
         for copy in copies:
