@@ -19,10 +19,12 @@ Row = tuple[str, float, str, str]
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
 
 
-def seconds(study: Path, program: str, *arguments: str, repeats: int = 1) -> float:
+def seconds(
+    study: Path, program: str, *arguments: str, repeats: int = 1, code: Path = EXAMPLES.parents[1]
+) -> float:
     """The shortest wall time. Each study has a Numba cache of its own, so its first run is cold."""
     command = [str(Path(sys.executable).with_name(program)), *arguments]
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(study / ".numba")}
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(study / ".numba"), "PYTHONPATH": str(code)}
     times = []
     for _ in range(repeats):
         start = time.perf_counter()

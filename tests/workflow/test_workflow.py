@@ -148,6 +148,14 @@ def test_bad_input_gets_a_message_and_loses_nothing(study, old, new, message):
     assert list((study / "results/arrivals/short").glob("*.arr"))
 
 
+def test_the_limit_on_work_is_held_against_the_real_channel(study):
+    (study / "data/scenarios/long.yaml").write_text(SHORT.replace("count: 64", "count: 912"))
+    (study / "data/experiments/big.yaml").write_text("channel: long\ntrials: 50000\nestimators: [RLS]")
+    output = snakemake(study, "results/nmsd/big.nc", succeeds=False)
+    assert "hours of one core, over the limit" in output
+    assert "Traceback" not in output
+
+
 def test_a_cluster_gives_the_same_numbers(finished, study, tmp_path):
     submit = tmp_path / "submit"
     submit.write_text('#!/bin/sh\nbash "$1" > /dev/null 2>&1 &\necho $!\n')

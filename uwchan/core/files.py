@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,6 +11,14 @@ from pathlib import Path
 from typing import Any
 
 FULL_DISK_BYTES = 1_000_000
+
+
+def check_room(folder: Path) -> None:
+    """Raise an OSError that says so plainly, if nothing more can be written in `folder`."""
+    if not os.access(folder, os.W_OK):
+        raise OSError(errno.EACCES, "there is something to write, and this folder is read-only", folder)
+    if shutil.disk_usage(folder).free < FULL_DISK_BYTES:
+        raise OSError(errno.ENOSPC, "the disk is full; make room, and run again", folder) from None
 
 
 @contextmanager
@@ -21,8 +30,7 @@ def scratch_folder(inside: Path, label: str = "") -> Iterator[Path]:
             yield Path(scratch)
         except Exception:
             # HDF5 and Fortran each have their own words for a full disk, and neither says so.
-            if shutil.disk_usage(scratch).free < FULL_DISK_BYTES:
-                raise OSError(errno.ENOSPC, "the disk is full; make room, and run again", inside) from None
+            check_room(inside)
             raise
 
 

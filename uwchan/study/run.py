@@ -1,6 +1,5 @@
 """What a user sees of one run of Snakemake: its progress, and a few lines at the end."""
 
-import errno
 import os
 import sys
 import threading
@@ -9,6 +8,7 @@ from collections import Counter
 from contextlib import suppress
 
 from uwchan.core.errors import InputError
+from uwchan.core.files import check_room
 from uwchan.core.progress import duration
 from uwchan.study.dependencies import Dependencies
 from uwchan.study.forecast import Forecast
@@ -38,12 +38,11 @@ class Run:
         """Whether a product that this run needs was there when it was first asked for."""
         if product not in self._is_current:
             self._is_current[product] = product.is_current()
+        if not self._is_current[product] and self._depends.study.results.exists():
+            check_room(self._depends.study.results)
         return self._is_current[product]
 
     def start(self, cores: int, silent: bool) -> None:
-        results = self._depends.study.results
-        if results.exists() and not os.access(results, os.W_OK):
-            raise OSError(errno.EACCES, "the results are out of date, and this folder is read-only", results)
         self._silent = silent
         if not silent:
             threading.Thread(target=self._show_progress, args=[cores], daemon=True).start()
@@ -62,6 +61,7 @@ class Run:
         texts = [log.read_text(errors="replace") for log in logs if log.stat().st_mtime >= self._started]
         for text in dict.fromkeys(text for text in texts if "Error" in text):
             print(f"\n{text}", file=sys.stderr)
+        check_room(self._depends.study.results)  # a job on a full disk cannot even write its log
 
     def _last_words(self) -> list[str]:
         receipts = {}

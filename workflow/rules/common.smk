@@ -107,17 +107,9 @@ onstart:
         # Snakemake's own account of each job still goes to its log file.
         for handler in logger.handlers:
             if handler.name == "DefaultStreamHandler":
-                handler.addFilter(
-                    lambda record: record.levelno > logging.INFO
-                    and not hasattr(record, "event")
-                )
-    with plain_errors():
-        this_run.start(
-            workflow.resource_settings.cores,
-            silent=bool(
-                {Quietness.ALL, Quietness.PROGRESS} & set(settings.quiet or ())
-            ),
-        )
+                handler.setLevel(logging.WARNING)
+    is_quiet = {Quietness.ALL, Quietness.PROGRESS} & set(settings.quiet or ())
+    this_run.start(workflow.resource_settings.cores, silent=bool(is_quiet))
 
 
 onsuccess:
@@ -125,4 +117,5 @@ onsuccess:
 
 
 onerror:
-    this_run.failed()
+    with plain_errors():
+        this_run.failed()
