@@ -6,7 +6,7 @@ import platform
 import sys
 from importlib import import_module
 
-AREAS = ("kernels", "rskf", "experiment", "propagation", "channel", "recording", "commands")
+AREAS = ("kernels", "rskf", "experiment", "propagation", "channel", "recording", "commands", "release")
 COMPARISONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt, ">": operator.gt}
 
 

@@ -51,8 +51,14 @@ def asked(find):
     """Bad input ends the run with its message alone; Snakemake would wrap it in a traceback."""
 
     def find_or_stop(wildcards):
-        with plain_errors():
-            return find(wildcards)
+        try:
+            with plain_errors():
+                return find(wildcards)
+        except (
+            SystemExit
+        ) as stop:  # Once jobs run, Snakemake would swallow its message.
+            print(stop.code, file=sys.stderr)
+            sys.exit(1)
 
     return find_or_stop
 
