@@ -76,14 +76,14 @@ TITLE = {"channel": 1, "draw_scenario": 1, "page": 1}
 RESULT = {"collect": 1, "draw_experiment": 1, "page": 1}
 # Trials are planned once their channel exists, so a dry run cannot count them.
 CUT = {"cut": 1, "plan": 1} | TITLE | RESULT
-SOLVE = {"solve": 1, "views": 1} | CUT
+TRACE = {"trace": 1, "views": 1} | CUT
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new", "jobs"),
     [
-        ("scenarios/short.yaml", "range_m: 1000", "range_m: 900", SOLVE),
-        ("scenarios/cast.csv", "10,1500", "10,1501", SOLVE),
+        ("scenarios/short.yaml", "range_m: 1000", "range_m: 900", TRACE),
+        ("scenarios/cast.csv", "10,1500", "10,1501", TRACE),
         ("scenarios/short.yaml", "count: 64", "count: 32", CUT),
         ("scenarios/short.yaml", "title: ", "title: New ", TITLE),
         ("experiments/quick.yaml", "samples: 400", "samples: 500", RESULT | {"trials": 2}),
@@ -123,7 +123,7 @@ def test_another_package_version_reruns_everything(study, tmp_path, monkeypatch)
     (tmp_path / "gsw-99.dist-info/METADATA").write_text("Name: gsw\nVersion: 99\n")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
     jobs = planned(study)
-    assert jobs["solve"] == jobs["cut"] == 2 and jobs["collect"] == 1
+    assert jobs["trace"] == jobs["cut"] == 2 and jobs["collect"] == 1
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
-rule solve:
+rule trace:
     """One piece of a scenario's links, by one engine."""
     input:
         needs(lambda w: depends.solve(w.scenario, w.engine, w.piece)),
     output:
         "results/.work/solve/{scenario}/{engine}/{key}-{piece}/receipt.json",
     log:
-        "results/logs/solve/{scenario}/{engine}/{key}-{piece}.log",
+        "results/logs/trace/{scenario}/{engine}/{key}-{piece}.log",
     benchmark:
-        "results/benchmarks/solve/{scenario}/{engine}/{key}-{piece}.tsv"
+        "results/benchmarks/trace/{scenario}/{engine}/{key}-{piece}.tsv"
     priority: 2
     conda:
         ENVIRONMENT
