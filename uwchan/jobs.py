@@ -112,7 +112,7 @@ def collect(depends: Dependencies, draft: Draft, experiment: str) -> None:
     parts = [product.folder / _PART for product in products]
     result = results.collect(depends.study.experiment(experiment), batches, parts)
     results.write_results(result, *draft.public)
-    draft.news, draft.flags = headline(result)[:1], flags(result)
+    draft.news, draft.flags = headline(result), flags(result)
 
 
 @_job

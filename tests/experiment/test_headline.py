@@ -13,10 +13,10 @@ def test_it_names_the_best_rival_and_its_lead():
 
 def test_it_counts_wins_over_a_sweep_and_flags_divergence():
     result = run(estimators=[{"name": "NLMS", "step": 0.5}, "LMS"], sweep={"LMS.step": [0.03, 0.04, 5]})
-    main, *flagged = headline(result)
+    [main] = headline(result)
     assert "LMS at 2 of 3 points, by " in main
     assert main.endswith("; NLMS at 1 of 3 points.")
-    assert flagged == flags(result) == ["Trials that diverged: LMS 3 of 9."]
+    assert flags(result) == ["Trials that diverged: LMS 3 of 9."]
 
 
 def test_one_estimator_or_none_left_standing():

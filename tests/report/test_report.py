@@ -7,7 +7,7 @@ import xarray as xr
 import estimators
 import uwchan
 from tests.experiment.helpers import channel_file, turning_channel
-from uwchan.experiment.headline import headline
+from uwchan.experiment.headline import flags, headline
 from uwchan.experiment.results import run_experiment, write_results
 from uwchan.report.channel_figures import channel_figures
 from uwchan.report.facts import channel_facts, channel_warnings
@@ -180,7 +180,8 @@ def test_a_result_from_the_first_release_is_reported():
     assert table.rows[0][1].text.startswith(signed(float(result.steady_mean_db[0, 0]), 2))
     assert table.rows[0][2].text == "diverged"
     assert list(dict(result_figures(result))) == ["steady-1", "curves-1"]
-    assert headline(result)[1] == "Trials that diverged: LMS 3 of 6."
+    assert flags(result) == ["Trials that diverged: LMS 3 of 6."]
+    assert "RLS at" in headline(result)[0]
 
 
 def test_a_claim_stays_in_its_markdown_cell():

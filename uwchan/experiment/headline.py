@@ -10,15 +10,12 @@ import xarray as xr
 from uwchan.experiment.tasks.task import Metric
 from uwchan.experiment.variables import AT_THE_EDGE, NOT_REACHED, task_of, upgraded
 
-MOST_NAMES, MOST_FLAGS = 6, 6
+MOST_NAMES = 6
 
 
 def headline(result: xr.Dataset) -> list[str]:
-    """The main result, and then the first few of `flags`."""
-    result = upgraded(result)
-    flagged = flags(result)
-    more = [f"The report flags {len(flagged) - MOST_FLAGS} more."] if len(flagged) > MOST_FLAGS else []
-    return [_who_won(result), *flagged[:MOST_FLAGS], *more]
+    """The main result. What qualifies it is in `flags`."""
+    return [_who_won(upgraded(result))]
 
 
 def flags(result: xr.Dataset) -> list[str]:

@@ -61,7 +61,7 @@ def _pages(rows: list[list[Panel]]) -> list[list[Panel]]:
 def _that_ran(parts: list[Panel]) -> dict[str, dict[str, Any]]:
     """The style of each estimator that ran in any of the panels, by its label."""
     labels = [str(label) for label in parts[0][1]["estimator"].values]
-    ran = sum(part["trials_run"].sum(part["taps"].dims).values for _, part in parts)
+    ran = np.sum([part["trials_run"].sum(part["taps"].dims).values for _, part in parts], axis=0)
     return {
         label: style for label, style, count in zip(labels, line_styles(labels), ran, strict=True) if count
     }
@@ -117,13 +117,12 @@ def _draw_curves(
     for run, style in zip(runs.values(), styles, strict=True):
         curve = run[metric.name].values[drawn]
         curve = np.where(curve <= metric.highest_drawn, curve, np.nan)
-        axes.plot(run["sample"].values[drawn], curve, **style | {"marker": ""})
+        axes.plot(run["sample"].values[drawn], curve, **style)[0].set_marker("")
     for change in list(json.loads(first["setting"].item())["channel"])[1:]:
         axes.axvline(int(change), color=GREY, linewidth=0.5, zorder=0)
     if np.isfinite(rate := float(first["tap_rate"])):
-        seconds = axes.secondary_xaxis(
-            "top", functions=(lambda sample: sample / rate, lambda time: time * rate)
-        )
+        both_ways: Any = (lambda sample: sample / rate, lambda time: time * rate)
+        seconds = axes.secondary_xaxis("top", functions=both_ways)
         seconds.xaxis.set_major_formatter("{x:g} s")
         seconds.locator_params("x", nbins=5)
     counts = [f"{int(run['diverged'])} {name}" for name, run in runs.items() if run["diverged"]]
