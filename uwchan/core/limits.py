@@ -19,6 +19,12 @@ WATER_SPEED_M_S = (1350.0, 1700.0)
 # Files that users bring
 
 # Tracing
+MAX_ENV_BYTES = 50_000_000
+MAX_ENV_VALUES = 1_000_000  # in one list
+MAX_ARR_BYTES = 2_000_000_000
+MAX_PATHS = 20_000_000
+MAX_RAY_POINTS = 2e10  # in a first run
+MAX_POINTS_ON_A_RAY = 100_000  # Bellhop ends a ray here, and says nothing
 
 # Modes
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import xarray as xr
 
+from uwchan.core.errors import InputError
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.bellhop.engine import Rays
 from uwchan.propagation.engines import BUILT_IN, find_program, solve
@@ -14,4 +15,7 @@ def trace(scenario: Scenario, folder: Path, bellhop: str = BUILT_IN, workers: in
 
     `bellhop` is "pelagic" or the path of a bellhop.exe. The result does not depend on `workers`.
     """
-    return solve(Rays(find_program(bellhop)), scenario, folder, workers)
+    arrivals = solve(Rays(find_program(bellhop)), scenario, folder, workers)
+    if "silence" in arrivals.attrs:
+        raise InputError(f"{scenario.label}: {arrivals.silence}")
+    return arrivals

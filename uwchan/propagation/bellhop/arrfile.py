@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_ARR_BYTES
 
-MAX_ARR_BYTES = 2_000_000_000
 _CHUNK_BYTES = 1 << 20
 _RUN_AGAIN = "run Bellhop again with run type 'A'"
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from uwchan.propagation.bellhop.setups import Setup
 from uwchan.propagation.paths import Paths, responses
 
 CLOSE_ENERGY_DB = 0.1
@@ -29,18 +30,16 @@ class Changes:
         return np.select([moved, unchecked], [UNSETTLED, UNCHECKED], SETTLED).astype(np.int8)
 
 
-def energy_change_db(before: Paths, after: Paths, links: int, bandwidth_hz: float) -> np.ndarray:
+def energy_change_db(before: Paths, after: Paths, setup: Setup) -> np.ndarray:
     """The larger of the changes in the paths' summed energy and in the energy across the band."""
-    of_paths = _ratio_db(after.energies(links), before.energies(links))
-    of_band = _ratio_db(
-        *(_energy(responses(run, links, bandwidth_hz, _FREQUENCIES)) for run in (after, before))
-    )
+    of_paths = _ratio_db(after.energies(setup.shot.links), before.energies(setup.shot.links))
+    of_band = _ratio_db(_energy(_response(after, setup)), _energy(_response(before, setup)))
     return np.maximum(abs(of_paths), abs(of_band))
 
 
-def tap_change_db(before: Paths, after: Paths, links: int, bandwidth_hz: float) -> np.ndarray:
+def tap_change_db(before: Paths, after: Paths, setup: Setup) -> np.ndarray:
     """The energy of the change in the taps, over their own. By Parseval, it is taken across the band."""
-    old, new = (responses(run, links, bandwidth_hz, _FREQUENCIES) for run in (before, after))
+    old, new = _response(before, setup), _response(after, setup)
     return _ratio_db(_energy(new - old), _energy(new))
 
 
@@ -48,6 +47,11 @@ def quantile(change_db: np.ndarray, share: float) -> float:
     """Over the links that sound reaches; NaN if there are none."""
     lit = change_db[~np.isnan(change_db)]
     return float(np.quantile(lit, share)) if lit.size else np.nan
+
+
+def _response(paths: Paths, setup: Setup) -> np.ndarray:
+    """Over a third of the carrier, whatever the scenario's taps are, so that new taps need no tracing."""
+    return responses(paths, setup.shot.links, setup.frequency_hz / 3, _FREQUENCIES)
 
 
 def _energy(response: np.ndarray) -> np.ndarray:

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_ENV_VALUES
 from uwchan.ocean.medium import Medium
 from uwchan.propagation.bellhop.deck import Waveguide
-from uwchan.propagation.bellhop.records import MAX_VECTOR, Records
+from uwchan.propagation.bellhop.records import Records
 
 _SAME_DEPTH_M = 1.2e-5  # Bellhop's own test for the profile's last row
 _USUAL_SPEED_M_S = 1500.0
@@ -19,7 +20,7 @@ _USUAL_SPEED_M_S = 1500.0
 class EnvFile:
     frequency_hz: float
     waveguide: Waveguide
-    section: Medium
+    medium: Medium
     positions: tuple[np.ndarray, ...]  # source depths, receiver depths and receiver ranges, in metres
     paired: bool  # each receiver depth goes with one range
     beam_count: int  # 0 leaves it to Bellhop
@@ -29,7 +30,7 @@ class EnvFile:
 
     @property
     def height_m(self) -> float:
-        return float(np.ptp(self.section.depths))
+        return float(np.ptp(self.medium.depths))
 
     def automatic_beam_count(self, reach: float) -> int:
         """What Bellhop makes of a count of 0."""
@@ -64,7 +65,7 @@ def read_env(path: Path) -> EnvFile:
     return EnvFile(
         frequency,
         Waveguide(title, ocean, texts, box_depth, 1000 * box_km, _arrival_options(run)),
-        _section(profile, files),
+        _medium(profile, files),
         (sources, in_column, np.round(1000 * ranges_km, 9)),
         run[4] == "I",
         beam_count,
@@ -125,16 +126,19 @@ def _profile(records: Records, top: str) -> np.ndarray:
 def _fan(records: Records) -> tuple[int, np.ndarray]:
     count = records.count("beams", least=0)
     if not count:
-        return 0, np.sort(records.numbers(MAX_VECTOR, "the launch angles", least=2)[:2])
+        return 0, np.sort(records.numbers(MAX_ENV_VALUES, "the launch angles", least=2)[:2])
     angles = records.vector(count, "launch angles")
     is_full_circle = math.isclose(np.ptp(angles), 360)
     return count, angles[:-1] if is_full_circle else angles
 
 
 def _arrival_options(run: str) -> str:
-    """Only geometric beams give arrivals, and ray-centred ones need evenly spaced receivers."""
+    """Only geometric beams give arrivals, and ray-centred ones need evenly spaced receivers.
+
+    A line source becomes a point, since a channel's gains are relative to a point source at 1 m.
+    """
     beam = "B" if run[1] in "Bb" else "G"
-    return f"{beam}{run[2:4]} {run[5:]}"
+    return f"{beam}{run[2]}{run[3].replace('X', 'R')} {run[5:]}"
 
 
 def _companions(path: Path, top: str, bottom: str, run: str) -> dict[str, Path]:
@@ -158,7 +162,7 @@ def _companions(path: Path, top: str, bottom: str, run: str) -> dict[str, Path]:
     return files
 
 
-def _section(profile: np.ndarray, files: dict[str, Path]) -> Medium:
+def _medium(profile: np.ndarray, files: dict[str, Path]) -> Medium:
     depths, speeds, ranges = profile[:, 0], profile[:, 1:], np.zeros(1)
     track = np.array([[0, depths[-1]]])
     if ".ssp" in files:

@@ -1,144 +1,106 @@
-"""Tracing a fan of any size: a pilot run sizes it, and it goes to the engine in pieces.
+"""Which rays to launch: fans that suit the geometry, and the rays of a finer one around the paths found."""
 
-The pieces share out one evenly spaced set of rays, so their rows add up to exactly the whole fan's.
-"""
-
-import tempfile
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+import math
 from dataclasses import dataclass, replace
-from pathlib import Path
+from itertools import pairwise
 
 import numpy as np
 
-from uwchan.propagation.bellhop.deck import Shot, Task, beside
-from uwchan.propagation.bellhop.errors import TooManyRayPoints
-from uwchan.propagation.bellhop.program import Solver
-from uwchan.propagation.paths import Paths, from_rows, join, take_links
+from uwchan.propagation.bellhop.pilot import Pilot
+from uwchan.propagation.bellhop.setups import Setup
 
-MAX_POINTS_ON_A_RAY = 100_000  # Bellhop ends a ray here, and says nothing
-PILOT_RAYS = 61
-_DRIFT_IN_BEAM_WIDTHS = 0.025
-_PILOT_RUNS = 3  # a pilot's rays are all held in memory
-# A piece is about a second of work, far under pelagic's cap of 20 million points and its limit on rays.
-_PIECE_POINTS = 8e6
-_PIECE_RAYS = 500_000
-_PIECE_ROWS = 300_000
+FINER = 4  # what one refinement divides the spacing or the step by
+FEWEST_BEAMS = 1000
+BEAMS_ACROSS_THE_WATER = 20, 50  # the second, where a receiver beside a boundary must not be moved far
+_STEEPEST_COSINE = 1e-5  # single precision cannot tell steeper launch angles apart
+_ROUNDING_DEG = 1e-5
 
 
 @dataclass(frozen=True)
-class Pilot:
-    """What a few rays did, from which the work of any number of them follows."""
+class Fan:
+    """Launch angles in degrees: all of an evenly spaced set, or some."""
 
     angles: np.ndarray
-    crossings: np.ndarray  # points that a ray has at any step: bounces, and rows of the profile and track
-    lengths: np.ndarray
-    reaches: np.ndarray
-    bounces: np.ndarray
+    spacing: float
+    ends: tuple[float, float]
+    clearance_m: float  # how far receivers are kept from the surface and seabed: a beam's height
+    seams: tuple[float, float] = (-math.inf, math.inf)  # where the neighbouring fans take over
 
-    def points(self, angles: np.ndarray, step_m: float) -> np.ndarray:
-        points = np.minimum(self.crossings + self.lengths / step_m, MAX_POINTS_ON_A_RAY)
-        return np.interp(angles, self.angles, points)
+    def around(self, launched: np.ndarray, finer: int) -> "Fan":
+        """Of a fan this many times finer, the rays between those that straddle each launch angle."""
+        places = (launched - self.angles[0]) / self.spacing
+        slack = 0.01 + _ROUNDING_DEG / self.spacing
+        # Each ray becomes `finer` rays, centred on it. One more on either side allows for a new step.
+        first = np.floor(places - slack).astype(int) * finer + finer // 2 - 1
+        last = np.ceil(places + slack).astype(int) * finer + (finer - 1) // 2 + 1
+        first, last = np.unique([first, last], axis=1)
+        rays = np.unique(
+            np.minimum(first[:, None] + np.arange(np.max(last - first, initial=0) + 1), last[:, None])
+        )
+        spacing = self.spacing / finer
+        angles = self.angles[0] + (rays - (finer - 1) / 2) * spacing
+        return replace(
+            self, angles=angles[(angles > self.ends[0]) & (angles < self.ends[1])], spacing=spacing
+        )
 
-    def work(self, shot: Shot) -> float:
-        return float(self.points(shot.angles, shot.step_m).sum()) * len(shot.source_depths)
-
-    def paths(self, shot: Shot) -> float:
-        """Roughly how many paths all links have: one for each count of bounces, upward and downward."""
-        arriving = self.reaches >= shot.receiver_ranges.min()
-        per_metre = (self.bounces / np.maximum(self.reaches, 1))[arriving].max(initial=0)
-        bounces = np.minimum(per_metre * abs(shot.receiver_ranges), self.bounces.max())
-        return shot.links * (2 * float(bounces.mean()) + 1)
-
-    @property
-    def shortest_step_m(self) -> float:
-        """Below this, Bellhop would end some rays early."""
-        room = 0.9 * MAX_POINTS_ON_A_RAY - self.crossings
-        return float((self.lengths / room).max()) if room.min() > 0 else np.inf
-
-    def steady_step_m(self, spacing_deg: float, nearest_m: float) -> float:
-        """The longest step at which beams this close stay evenly spaced.
-
-        At a bounce Bellhop may overstep by 1/10,000 of the step. That shifts a ray sideways at random, so
-        with too long a step, more beams make levels worse.
-        """
-        sines = np.minimum(abs(np.sin(np.radians(self.angles))), 0.5)  # steeper paths are faint
-        drifts = 2e-4 * sines * self.bounces / np.maximum(self.lengths, 1)
-        drift = drifts[self.reaches >= nearest_m].max(initial=0)
-        return float(_DRIFT_IN_BEAM_WIDTHS * np.radians(spacing_deg) / drift) if drift else np.inf
-
-    def arriving(self, angles: np.ndarray, nearest_m: float, seen: Sequence[float] = ()) -> np.ndarray:
-        """A fan without the steep rays that the seabed absorbs well before the nearest receiver.
-
-        `seen` are launch angles that are known to arrive, which the pilot's few rays may have missed.
-        """
-        alive = np.r_[self.angles[self.reaches >= 0.8 * nearest_m], seen]
-        if not len(alive):
-            return angles
-        margin = 1.001 * (self.angles[1] - self.angles[0])
-        return angles[(angles >= alive.min() - margin) & (angles <= alive.max() + margin)]
+    def share(self, launched: np.ndarray) -> np.ndarray:
+        """Neighbouring fans overlap. One fades out as the next fades in, so a path there is counted once."""
+        low, high = (
+            np.clip(0.5 + (launched - seam) / _overlap(seam), 0, 1)
+            if math.isfinite(seam)
+            else float(seam < 0)
+            for seam in self.seams
+        )
+        return low - high + np.zeros(len(launched))
 
 
-def run_pilot(solver: Solver, shot: Shot, step_m: float) -> Pilot:
-    angles = shot.fan(PILOT_RAYS)
-    pilot = replace(shot, source_depths=shot.source_depths[:1], step_m=step_m, task=Task.RAYS)
-    pilot = replace(
-        pilot, receiver_depths=pilot.source_depths, receiver_ranges=shot.receiver_ranges.max()[None]
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        rays = [
-            solver(replace(pilot, angles=some), Path(scratch, "pilot"))
-            for some in np.array_split(angles, _PILOT_RUNS)
-        ]
-    points, lengths, reaches, bounces = np.concatenate(rays).T
-    crossings = np.where(points < MAX_POINTS_ON_A_RAY, np.maximum(points - lengths / step_m, 1), points)
-    return Pilot(angles, crossings, lengths, reaches, bounces)
+def given_fan(setup: Setup, angles: np.ndarray) -> Fan:
+    spacing = float(np.ptp(angles)) / (len(angles) - 1)
+    height = 1.5 * math.radians(spacing) * setup.reach  # of a beam at 35°
+    return Fan(angles, spacing, (angles[0], angles[-1]), min(height, _seabed(setup) / 100))
 
 
-def trace_fan(
-    solver: Solver, shot: Shot, pilot: Pilot, frequency_hz: float, stem: Path, pool: Executor
-) -> Paths:
-    """The joined paths of a shot whose positions may repeat or be in any order, which Bellhop's may not."""
-    (sources, source), (depths, depth) = (_distinct(values) for values in shot.positions[:2])
-    ranges, distance = np.unique(shot.receiver_ranges, return_inverse=True)
-    ordered = replace(shot, source_depths=sources, receiver_depths=depths, receiver_ranges=ranges)
+def first_fans(setup: Setup, pilot: Pilot) -> list[Fan]:
+    """Fans in which, at the receivers, a beam is narrow beside the water and the Fresnel zone.
 
-    def trace_piece(angles: np.ndarray, name: Path) -> Paths:
-        try:
-            link, rows = solver(replace(ordered, angles=angles), name)
-            return join(from_rows(link, rows, frequency_hz), frequency_hz)
-        except TooManyRayPoints:
-            if len(angles) < 4:
-                raise
-        for abandoned in name.parent.glob(f"{name.name}.*"):
-            abandoned.unlink()
-        halves = zip(np.array_split(angles, 2), (beside(name, "-a"), beside(name, "-b")), strict=True)
-        return Paths.concatenate([trace_piece(*half) for half in halves])
-
-    pieces = list(_pieces(ordered, pilot))
-    names = [beside(stem, f"-part-{number:03}" if pieces[1:] else "") for number in range(1, len(pieces) + 1)]
-    paths = join(Paths.concatenate(list(pool.map(trace_piece, pieces, names))), frequency_hz)  # across seams
-    links = np.ravel_multi_index(np.ix_(source, depth, distance), ordered.shape)
-    return take_links(paths, links.ravel(), ordered.links)
-
-
-def _distinct(depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The depths that differ in Bellhop's single precision, sorted, and where each is among them."""
-    _, first, inverse = np.unique(depths.astype(np.float32), return_index=True, return_inverse=True)
-    return depths[first], inverse
+    A steep beam crosses the receivers' range over a great height. So each time that the cosine of the launch
+    angle falls by 4, a finer fan takes over. Only receivers within a few water depths need more than one.
+    """
+    nearest, longest = setup.shot.receiver_ranges.min(), max(pilot.lengths.max(), setup.reach)
+    typed = setup.shot.angles[[0, -1]]
+    arriving = np.clip(pilot.arriving(nearest), *typed)
+    least = max(math.cos(math.radians(abs(arriving).max())), 0.8 * nearest / longest, _STEEPEST_COSINE)
+    seams = np.degrees(np.arccos(0.25 ** np.arange(1, math.log(least, 0.25))))
+    # Behind a seamount, sound may arrive by gaps that the pilot's few rays miss.
+    low, high = typed if setup.medium.changes_with_range else arriving
+    fans = []
+    for first, last in pairwise([-math.inf, *-seams[::-1], *seams, math.inf]):
+        ends = max(first - _overlap(first), low), min(last + _overlap(last), high)
+        if ends[0] < ends[1]:
+            cosine = max(math.cos(math.radians(min(max(-first, last), 90))), least)
+            distance = min(setup.reach / cosine, longest)
+            fresnel = math.sqrt(setup.wavelength / distance)
+            widest = math.degrees(min(_beam_height(setup) * cosine / distance, fresnel / 4))
+            fewest = FEWEST_BEAMS if first < 0 < last else FEWEST_BEAMS / 10
+            count = 2 * math.ceil(max((ends[1] - ends[0]) / widest, fewest) / 2)
+            spacing = (ends[1] - ends[0]) / count
+            clearance = math.radians(spacing / FINER) * distance / cosine
+            angles = ends[0] + (np.arange(count) + 0.5) * spacing
+            fans.append(Fan(angles, spacing, ends, clearance, (first, last)))
+    return fans
 
 
-def _pieces(shot: Shot, pilot: Pilot) -> Iterator[np.ndarray]:
-    """Runs of neighbouring rays with about equal work. Their number does not depend on the cores."""
-    rays = len(shot.angles)
-    loads = (
-        pilot.work(shot) / _PIECE_POINTS,
-        rays * len(shot.source_depths) / _PIECE_RAYS,
-        2 * pilot.paths(shot) / _PIECE_ROWS,
-    )
-    count = int(np.ceil(max(loads)))
-    done = np.cumsum(pilot.points(shot.angles, shot.step_m))
-    # Bellhop takes the beam width from the spacing, so a piece needs two rays at least.
-    cuts = np.unique(np.searchsorted(done, done[-1] * np.arange(1, count) / count) // 2 * 2)
-    for piece in np.split(shot.angles, cuts[(cuts > 0) & (cuts < rays - 1)]):
-        yield from np.array_split(piece, -(-len(piece) * len(shot.source_depths) // (2 * _PIECE_RAYS)))
+def _overlap(seam: float) -> float:
+    return 0.2 * (90 - abs(seam)) if math.isfinite(seam) else 0.0
+
+
+def _seabed(setup: Setup) -> float:
+    return float(setup.medium.seabed_at(setup.shot.receiver_ranges).min())
+
+
+def _beam_height(setup: Setup) -> float:
+    depths, seabed = setup.shot.receiver_depths, _seabed(setup)
+    tallest, lowest = min(setup.water_depth, seabed) / np.array(BEAMS_ACROSS_THE_WATER)
+    # Between straight rays, moving a receiver and carrying its paths back is exact.
+    room = min(depths.min(), seabed - depths.max()) if setup.medium.refracts else math.inf
+    return float(np.clip(FINER * room, lowest, tallest))

@@ -46,7 +46,7 @@ class Bellhop:
             np.atleast_1d(env["tx_depth"]),
             env["rx_depth"],
             env["rx_range"],
-            np.linspace(env["min_angle"], env["max_angle"], env["nbeams"]),
+            env["angles"],
             env["step_m"],
             _TASKS[task],
             env["tx_directionality"],
@@ -86,6 +86,7 @@ def ocean_solver(title: str, frequency_hz: float, medium: Medium, program: Path 
             "min_angle": shot.angles[0],
             "max_angle": shot.angles[-1],
             "nbeams": len(shot.angles),
+            "angles": shot.angles,
             "step_m": shot.step_m,
         }
         return _COMPUTE[shot.task](env, model=MODEL, fname_base=stem)

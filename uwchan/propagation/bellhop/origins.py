@@ -31,7 +31,7 @@ def outline(path: Path) -> Outline | None:
     """None for a file of any other kind."""
     if path.suffix.lower() == ".env":
         env = read_env(path)
-        return Outline(env.frequency_hz, env.positions, env.section.track, env.paired, env.companions)
+        return Outline(env.frequency_hz, env.positions, env.medium.track, env.paired, env.companions)
     if path.suffix.lower() == ".arr":
         header = read_header(path)
         return Outline(header.frequency_hz, header.positions)
@@ -113,7 +113,7 @@ def _box_range(env: EnvFile, reach: float) -> float:
     """The file's own box, made longer if a receiver lies outside it."""
     if reach < env.waveguide.box_range_m:
         return env.waveguide.box_range_m
-    last_profile = env.section.ranges[-1] if len(env.section.ranges) > 1 else math.inf
+    last_profile = env.medium.ranges[-1] if len(env.medium.ranges) > 1 else math.inf
     if reach >= last_profile:
         raise InputError(
             f"receiver.range_m: the profiles in the .ssp end at {last_profile:g} m, and must go beyond the "
@@ -123,8 +123,8 @@ def _box_range(env: EnvFile, reach: float) -> float:
 
 
 def _check_in_water(env: EnvFile, key: str, depths: np.ndarray, ranges: np.ndarray) -> None:
-    seabed = env.section.seabed_at(ranges)
-    surface, floor = env.section.depths[0], min(seabed.min(), env.waveguide.box_depth_m)
+    seabed = env.medium.seabed_at(ranges)
+    surface, floor = env.medium.depths[0], min(seabed.min(), env.waveguide.box_depth_m)
     for depth in depths.min(), depths.max():
         if not surface < depth < floor:
             raise InputError(

@@ -4,8 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,58 +15,47 @@ from uwchan.core.progress import progress
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.arrivals import arrivals_dataset
 from uwchan.propagation.bellhop.arrfile import read_header, read_rows
+from uwchan.propagation.bellhop.blocks import Block
 from uwchan.propagation.bellhop.convergence import Changes
-from uwchan.propagation.bellhop.envfile import read_env
-from uwchan.propagation.bellhop.origins import origin, stored_links
+from uwchan.propagation.bellhop.corrections import with_pattern
+from uwchan.propagation.bellhop.origins import stored_links
 from uwchan.propagation.bellhop.program import engine_name
-from uwchan.propagation.bellhop.refine import TRIALS_FOLDER, Traced, converge
-from uwchan.propagation.bellhop.setups import Setup, set_up
-from uwchan.propagation.bellhop.tracer import Tracer, with_pattern
+from uwchan.propagation.bellhop.refine import Refined, Refiner
+from uwchan.propagation.bellhop.setups import Setup, nominal_setup, set_up
 from uwchan.propagation.paths import Paths, from_rows, join, take_links
 
 
 def trace_piece(
-    problem: Scenario,
-    members: np.ndarray,
-    sources: np.ndarray,
-    ranges: np.ndarray,
-    folder: Path,
-    program: Path | None,
-    workers: int,
+    problem: Scenario, blocks: Sequence[Block], folder: Path, program: Path | None, workers: int
 ) -> xr.Dataset:
-    """The paths of some members, sources and ranges, with each link's number in the whole scenario."""
-    env = read_env(path) if (path := origin(problem, ".env")) else None
-    oceans = problem.members()
+    """The paths of some blocks, with each link's number in the whole scenario."""
+    members = problem.members()
 
-    def trace_member(number: int) -> tuple[Traced, dict[str, np.ndarray]]:
-        whole = set_up(oceans[number], env, program)
-        shape = (len(oceans), *whole.shot.shape)
-        links = np.ravel_multi_index(np.ix_([number], sources, range(shape[2]), ranges), shape).ravel()
-        shot = replace(
-            whole.shot,
-            source_depths=whole.shot.source_depths[sources],
-            receiver_ranges=whole.shot.receiver_ranges[ranges],
-        )
-        setup = replace(whole, shot=shot)
-        name = f"member-{number:04}" if problem.ensemble else "arrivals"
-        if shot.links < whole.shot.links:
-            name += f"-source-{sources[0]}-range-{ranges[0]}"
-        with about(oceans[number].label):
-            traced = converge(
-                Tracer(oceans[number], setup, engines), folder / name, math.prod(shape) / shot.links
-            )
-        advance(1)
-        return traced, {"link": links, **_per_link(traced.paths, traced.changes, setup)}
+    def trace_block(block: Block) -> tuple[Refined, dict[str, np.ndarray]]:
+        whole = set_up(members[block.member], program)
+        setup = whole.only(block.source, block.ranges)
+        shape = (len(members), *whole.shot.shape)
+        places = np.ix_([block.member], [block.source], range(shape[2]), block.ranges)
+        left = block.seconds
 
-    # Threads serve, because both engines run without the interpreter's lock.
+        def advance_by(share: float) -> None:
+            nonlocal left
+            advance(done := min(share * block.seconds, left))
+            left -= done
+
+        with about(setup.scenario.label):
+            refined = Refiner(setup, math.prod(shape), runs, advance_by).refine(folder / block.name)
+        advance_by(1)
+        links = np.ravel_multi_index(places, shape).ravel()
+        return refined, {"link": links, **_per_link(refined.paths, refined.changes, setup)}
+
+    # Threads serve, because pelagic and a user's program both run without the interpreter's lock.
     with (
-        progress(f"{problem.name}: rays", len(members)) as advance,
+        progress(f"{problem.name}: rays", sum(block.seconds for block in blocks)) as advance,
         _pool(workers) as threads,
-        _pool(workers) as engines,
+        _pool(workers) as runs,
     ):
-        results, tables = zip(*threads.map(trace_member, members), strict=True)
-    with suppress(OSError):
-        (folder / TRIALS_FOLDER).rmdir()  # if nothing was refined
+        results, tables = zip(*threads.map(trace_block, blocks), strict=True)
     paths = Paths.concatenate([result.paths for result in results])
     columns = vars(paths) | {"gain": paths.gain.real, "gain_imag": paths.gain.imag}
     return xr.Dataset(
@@ -81,7 +69,9 @@ def trace_piece(
     )
 
 
-def join_pieces(problem: Scenario, nominal: Setup, solved: Sequence[xr.Dataset]) -> xr.Dataset:
+def join_pieces(problem: Scenario, solved: Sequence[xr.Dataset]) -> xr.Dataset:
+    """The arrivals. If there are none at all, the attribute `silence` gives the likely cause."""
+    nominal = nominal_setup(problem)
     whole = {
         str(name): np.concatenate([piece[name].values for piece in solved]) for name in solved[0].variables
     }
@@ -90,20 +80,18 @@ def join_pieces(problem: Scenario, nominal: Setup, solved: Sequence[xr.Dataset])
     columns["gain"] = columns["gain"] + 1j * columns.pop("gain_imag")
     link = np.repeat(np.arange(len(order), dtype=np.int32), whole["path_count"])
     paths = take_links(Paths(link=link, **columns), order, len(order))
-    if not len(paths):
-        raise InputError(f"{problem.label}: no sound reaches any receiver. {_likely_cause(nominal)}")
     per_link = {name: values[order] for name, values in whole.items()}
-    section = nominal.section.up_to(nominal.reach)
-    dataset = arrivals_dataset(
-        problem, nominal.frequency_hz, nominal.shot.positions, paths, per_link, section
-    )
+    medium = nominal.medium.up_to(nominal.reach)
+    dataset = arrivals_dataset(problem, nominal.frequency_hz, nominal.shot.positions, paths, per_link, medium)
+    if not len(paths):
+        dataset.attrs["silence"] = f"no sound reaches any receiver. {_likely_cause(nominal)}"
     return dataset.assign_attrs(
         engine=solved[0].attrs["engine"],
         beam_count=max(int(piece.attrs["beam_count"]) for piece in solved),
         step_m=min(float(piece.attrs["step_m"]) for piece in solved),
         tide_m=problem.water.tide_m if problem.water else 0.0,
-        profile_extended_above_m=nominal.extended_m[0],
-        profile_extended_below_m=nominal.extended_m[1],
+        profile_extended_above_m=medium.extended_m[0],
+        profile_extended_below_m=medium.extended_m[1],
     )
 
 
@@ -122,8 +110,8 @@ def _per_link(paths: Paths, changes: Changes, setup: Setup | None) -> dict[str, 
     at_source = at_receiver = np.full(len(changes.beam_db), np.nan)
     if setup:
         sources, depths, ranges = setup.shot.positions
-        at_source = np.repeat(setup.section.speed_at(sources, np.zeros(1)), len(depths) * len(ranges))
-        at_receiver = np.tile(setup.section.speed_at(depths, ranges).ravel(), len(sources))
+        at_source = np.repeat(setup.medium.speed_at(sources, np.zeros(1)), len(depths) * len(ranges))
+        at_receiver = np.tile(setup.medium.speed_at(depths, ranges).ravel(), len(sources))
     return {
         "path_count": paths.counts(len(at_source)).astype(np.int32),
         "beam_change_db": changes.beam_db,
@@ -135,11 +123,6 @@ def _per_link(paths: Paths, changes: Changes, setup: Setup | None) -> dict[str, 
 
 
 def stored_arrivals(scenario: Scenario, path: Path) -> xr.Dataset:
-    with about(scenario.label):
-        return _stored_arrivals(scenario, path)
-
-
-def _stored_arrivals(scenario: Scenario, path: Path) -> xr.Dataset:
     header = read_header(path)
     chosen = stored_links(header, scenario)
     links = np.ravel_multi_index(np.ix_(*chosen), header.shape).ravel()
@@ -168,10 +151,10 @@ def _likely_cause(setup: Setup) -> str:
             f"The fan, from {first:g}° to {last:g}°, misses the receiver, which lies at {direct:.3g}° "
             "(positive is downward); widen source.angles_deg"
         )
-    # Thorp's formula at high frequency; past 3,000 dB an energy is zero even in double precision.
-    if 3e-13 * setup.frequency_hz**2 * ranges.min() > 3000:
-        return f"Sea water absorbs {setup.frequency_hz:,.0f} Hz long before that range; check frequency_hz"
-    if len(setup.shot.angles) < 100:
+    # Past 3,000 dB an energy is zero even in double precision.
+    if setup.medium.absorption_db_km(setup.frequency_hz).min() * ranges.min() / 1000 > 3000:
+        return f"The water absorbs {setup.frequency_hz:,.0f} Hz long before that range; check frequency_hz"
+    if not setup.free_beams and len(setup.shot.angles) < 100:
         return f"{len(setup.shot.angles)} beams leave gaps between them; raise beams.count"
     if last - first < 90:
         return f"The fan, from {first:g}° to {last:g}°, leaves them in a shadow; widen source.angles_deg"

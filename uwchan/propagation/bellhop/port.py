@@ -5,15 +5,31 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pelagic
 
-from uwchan.propagation.bellhop.errors import EngineError, TooManyRayPoints
+from uwchan.core.errors import InputError
 
 NAME = f"pelagic {pelagic.__version__}"
 _MAX_OUTPUT_BYTES = 1 << 32
+
+
+class EngineError(InputError):
+    """Bellhop refused its input or failed. The message holds its own words."""
+
+
+class TooManyRayPoints(EngineError):
+    """The run was larger than pelagic allows, and would work as two."""
+
+
+class Ray(NamedTuple):
+    """The course of a ray, in metres."""
+
+    ranges: np.ndarray
+    depths: np.ndarray
+    bounces: int
 
 
 @contextmanager
@@ -59,13 +75,7 @@ def _run(env: Path, arr: Path) -> Any:
     return result
 
 
-def rays(env: Path) -> np.ndarray:
-    """Run a ray trace. Each ray's row is its points, length (m), farthest range (m) and bounces."""
+def rays(env: Path) -> list[Ray]:
     with _own_words():
-        return np.array([_summary(ray) for ray in pelagic.bellhop.load(env).run().rays])
-
-
-def _summary(ray: Any) -> tuple[float, ...]:
-    ranges, depths = ray.points.T[:2]
-    length = np.hypot(np.diff(ranges), np.diff(depths)).sum()
-    return len(ranges), length, ranges.max(), ray.top_bounces + ray.bottom_bounces
+        traced = pelagic.bellhop.load(env).run().rays
+    return [Ray(ray.points[:, 0], ray.points[:, 1], ray.top_bounces + ray.bottom_bounces) for ray in traced]

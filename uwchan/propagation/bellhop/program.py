@@ -12,7 +12,7 @@ from uwchan.core.errors import InputError
 from uwchan.propagation.bellhop import port
 from uwchan.propagation.bellhop.arrfile import read_header, read_rows
 from uwchan.propagation.bellhop.deck import Shot, Task, Waveguide, beside, write_deck
-from uwchan.propagation.bellhop.errors import EngineError
+from uwchan.propagation.bellhop.port import EngineError
 
 BUILT_IN = "pelagic"
 _FATAL = "*** FATAL ERROR ***"
@@ -41,7 +41,7 @@ def solve(waveguide: Waveguide, shot: Shot, stem: Path, program: Path | None) ->
     """As the shot's task asks: links and rows of arrivals, pressure over (depth, range), or rays."""
     write_deck(waveguide, shot, stem)
     env = beside(stem, ".env")
-    if shot.task == Task.RAYS:  # only ever a pilot for sizing other runs, so the built-in engine serves
+    if shot.task == Task.RAYS:  # only their courses are wanted, so the built-in engine serves
         return port.rays(env)
     if shot.task != Task.ARRIVALS:
         return _read_field(_run_program(program, stem, ".shd"), shot) if program else port.field(env)

@@ -8,9 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from uwchan.core.errors import InputError
-
-MAX_ENV_BYTES = 50_000_000
-MAX_VECTOR = 1_000_000
+from uwchan.core.limits import MAX_ENV_BYTES, MAX_ENV_VALUES
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[,/!]|[^\s,/!]+""")
 _REPEAT = re.compile(r"(\d+)\*(.*)")
@@ -64,8 +62,8 @@ class Records:
 
     def count(self, what: str, least: int = 1) -> int:
         (count,) = self.numbers(1, f"the number of {what}")
-        if not (least <= count <= MAX_VECTOR and count.is_integer()):
-            raise self.fault(f"the number of {what} is {count:g}; give from {least} to {MAX_VECTOR:,}")
+        if not (least <= count <= MAX_ENV_VALUES and count.is_integer()):
+            raise self.fault(f"the number of {what} is {count:g}; give from {least} to {MAX_ENV_VALUES:,}")
         return int(count)
 
     def vector(self, count: int, what: str) -> np.ndarray:

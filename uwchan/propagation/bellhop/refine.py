@@ -1,130 +1,192 @@
-"""Shortening the step and adding beams until an ocean's links stop changing."""
+"""Shortening the step and narrowing the beams until the links of one source stop changing."""
 
-import math
 import tempfile
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 
+from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_PATHS, MAX_POINTS_ON_A_RAY, MAX_RAY_POINTS
 from uwchan.propagation.bellhop.convergence import (
     CLOSE_ENERGY_DB,
     SETTLED_ENERGY_DB,
     SETTLED_TAPS_DB,
     Changes,
+    energy_change_db,
     quantile,
+    tap_change_db,
 )
+from uwchan.propagation.bellhop.corrections import clear_shot
+from uwchan.propagation.bellhop.deck import beside
+from uwchan.propagation.bellhop.fan import FINER, Fan, first_fans, given_fan
+from uwchan.propagation.bellhop.pilot import run_pilot
+from uwchan.propagation.bellhop.runs import Runner, Traced
 from uwchan.propagation.bellhop.setups import Setup
-from uwchan.propagation.bellhop.tracer import Tracer
 from uwchan.propagation.paths import Paths
 
-FACTOR = 4
 MOST_REFINEMENTS = 4
 # Work is counted in ray points, not seconds, so that results do not depend on the machine.
-POINTS_TO_SETTLE = 1e8
-POINTS_TO_POLISH = 6e7
+POINTS_TO_SETTLE = 3e7
+POINTS_TO_POLISH = 1e7
 POINTS_TO_AUDIT = 2e7
 LINKS_TO_AUDIT = 100
-TRIALS_FOLDER = "refinement"
+_FINEST_SPACING_DEG = 2e-5  # launch angles come back in single precision
 
 
 @dataclass(frozen=True)
-class Traced:
+class Refined:
     paths: Paths
-    beam_count: int
-    step_m: float
-    stem: Path
     changes: Changes
+    beam_count: int  # of a whole fan as fine as the widest one traced
+    step_m: float
 
 
-def converge(tracer: Tracer, stem: Path, members: float) -> Traced:
-    """The paths of every link. The last run's files go to `stem`, and earlier ones to a folder beside it."""
-    shot = tracer.setup.shot
-    beams = len(shot.angles)
-    step = tracer.step_for(beams, shot.step_m)
-    tracer.check_limits(beams, step, members)
-    trials = stem.parent / TRIALS_FOLDER / stem.name
-    trials.mkdir(parents=True, exist_ok=True)
-    stems = (trials / f"run-{number}" for number in count(1))
+class Refiner:
+    """Traces the links of a setup with one source, in a scenario that has `all_links`."""
 
-    traced = _start(tracer, beams, step, next(stems))
-    if tracer.free_step:
-        traced = _shorten_step(tracer, traced, beams, stems)
-    if tracer.free_beams:
-        traced = _add_beams(tracer, traced, stems)
-    if members * shot.links <= LINKS_TO_AUDIT:
-        traced = _audit(tracer, traced)
+    def __init__(
+        self, setup: Setup, all_links: int, pool: Executor, advance: Callable[[float], None]
+    ) -> None:
+        self.setup, self.all_links = setup, all_links
+        moved = replace(setup, shot=clear_shot(setup))
+        self.nearest = float(moved.shot.receiver_ranges.min())
+        self.pilot = run_pilot(moved)
+        self.fans = (
+            first_fans(moved, self.pilot) if setup.free_beams else [given_fan(setup, setup.shot.angles)]
+        )
+        self.runner = Runner(setup, self.pilot, pool, lambda points: advance(points / self.expected))
+        self.step_m = self._step_for(self.fans, FINER if setup.free_beams else 1, setup.shot.step_m)
+        self.expected = self.runner.work(self.fans, self.step_m) * (1 + FINER * setup.free_beams)
+        self._check_limits()
 
-    for file in trials.glob(f"{traced.stem.name}[.-]*"):
-        file.replace(stem.with_name(file.name.replace(traced.stem.name, stem.name)))
-    with suppress(OSError):
-        trials.rmdir()  # if there was only one run
-    return traced
+    def search(self, stem: Path) -> Traced:
+        """The first run, of every ray. Its step is one rung long, so that checking the next costs little."""
+        return self.runner.trace(self.fans, self.step_m * (FINER if self.setup.free_step else 1), stem)
+
+    def refine(self, stem: Path) -> Refined:
+        """The last run's files go to `stem`, and earlier ones to a folder beside it."""
+        with tempfile.TemporaryDirectory(dir=stem.parent, prefix=".partial-") as scratch:
+            stems = (Path(scratch, f"run-{number}") for number in count(1))
+            traced = self.search(next(stems))
+            beam_db = step_db = np.full(self.setup.shot.links, np.nan)
+            if self.setup.free_step and len(traced.paths):
+                traced, step_db = self._shorten_step(traced, stems)
+            if self.setup.free_beams and len(traced.paths):
+                traced, beam_db = self._narrow_beams(traced, stems)
+            for file in Path(scratch).glob(f"{traced.stem.name}[.-]*"):
+                file.replace(beside(stem, file.name.removeprefix(traced.stem.name)))
+            for file in Path(scratch).iterdir():
+                (earlier := stem.parent / "refinement" / stem.name).mkdir(parents=True, exist_ok=True)
+                file.replace(earlier / file.name)
+            changes = self._audited(traced, Changes(beam_db, step_db), stems)
+        beams = len(self.setup.shot.angles)
+        if self.setup.free_beams:
+            beams = round(np.ptp(self.setup.shot.angles) / _widest(traced.fans).spacing)
+        return Refined(traced.paths, changes, beams, traced.step_m)
+
+    def _shorten_step(self, traced: Traced, stems: Iterator[Path]) -> tuple[Traced, np.ndarray]:
+        """A step's error is the same at any number of beams, so it is measured with few."""
+        for _ in range(MOST_REFINEMENTS):
+            before, step = traced, traced.step_m / FINER
+            traced = self.runner.trace(self._aimed(before, 1), step, next(stems))
+            change = tap_change_db(before.paths, traced.paths, self.setup)
+            median, most = (quantile(change, share) > SETTLED_TAPS_DB for share in (0.5, 0.95))
+            worth = (POINTS_TO_SETTLE if median else POINTS_TO_POLISH * most) * self._allowance
+            if not len(traced.paths) or self._work(self._aimed(traced, FINER), step / FINER) > worth:
+                break
+        return traced, change
+
+    def _narrow_beams(self, traced: Traced, stems: Iterator[Path]) -> tuple[Traced, np.ndarray]:
+        worth = np.inf
+        for _ in range(MOST_REFINEMENTS):
+            before, fans = traced, self._aimed(traced, FINER)
+            step = self._step_for(fans, 1, traced.step_m)
+            if self._work(fans, step) > worth:
+                break
+            traced = self.runner.trace(fans, step, next(stems))
+            change = energy_change_db(before.paths, traced.paths, self.setup)
+            worth = self._worth(change)
+            if not len(traced.paths) or _widest(fans).spacing < FINER * _FINEST_SPACING_DEG:
+                break
+        return traced, change
+
+    def _audited(self, traced: Traced, changes: Changes, stems: Iterator[Path]) -> Changes:
+        """Measure the error of what the user fixed, by finer runs that are not kept, if those are quick."""
+        setup = self.setup
+        if self.all_links > LINKS_TO_AUDIT or not len(traced.paths):
+            return changes
+        if not setup.free_beams and FINER * self._work(traced.fans, traced.step_m) <= POINTS_TO_AUDIT:
+            fan = given_fan(setup, setup.shot.fan(FINER * len(setup.shot.angles)))
+            finer = self.runner.trace([fan], traced.step_m, next(stems))
+            changes = replace(changes, beam_db=energy_change_db(traced.paths, finer.paths, setup))
+        fans, step = self._aimed(traced, 1), traced.step_m / FINER
+        if not setup.free_step and self._work(fans, step) <= POINTS_TO_AUDIT:
+            finer = self.runner.trace(fans, step, next(stems))
+            changes = replace(changes, step_db=tap_change_db(traced.paths, finer.paths, setup))
+        return changes
+
+    def _aimed(self, traced: Traced, finer: int) -> Sequence[Fan]:
+        """The rays for the next run. Those that the user gave stay as they are."""
+        if not self.setup.free_beams:
+            return traced.fans
+        pairs = zip(traced.fans, traced.launched, strict=True)
+        return [fan.around(launched, finer) for fan, launched in pairs if len(launched)]
+
+    def _step_for(self, fans: Sequence[Fan], finer: int, longest_m: float) -> float:
+        """The step that suits fans so many times finer than these, unless the user has fixed it."""
+        if not self.setup.free_step:
+            return longest_m
+        steady = min(self.pilot.steady_step_m(fan.ends, fan.spacing / finer, self.nearest) for fan in fans)
+        return max(min(longest_m, float(f"{steady:.2g}")), self.pilot.shortest_step_m)
+
+    def _work(self, fans: Sequence[Fan], step_m: float) -> float:
+        """Ray points; infinite if a step of our choosing would cut rays short."""
+        is_too_short = step_m < self.pilot.shortest_step_m and step_m != self.step_m
+        return np.inf if is_too_short else self.runner.work(fans, step_m)
+
+    @property
+    def _allowance(self) -> float:
+        """One link should be quick. A grid, whose paths lie all over the fan, may take longer."""
+        return min(self.setup.shot.links, 12) ** 0.5 * (3 if self.setup.shot.links > 12 else 1)
+
+    def _worth(self, change_db: np.ndarray) -> float:
+        """How many ray points another run deserves. The finer of two runs is far closer than their gap."""
+        if quantile(change_db, 0.95) > SETTLED_ENERGY_DB:
+            return POINTS_TO_SETTLE * self._allowance
+        is_close = quantile(change_db, 0.5 if self.setup.medium.refracts else 0.95) <= CLOSE_ENERGY_DB
+        return 0 if is_close else POINTS_TO_POLISH * self._allowance
+
+    def _check_limits(self) -> None:
+        setup, step = self.setup, self.step_m
+        is_files_step = setup.as_written and not setup.scenario.beams.step_m
+        shortest = 0.0 if is_files_step else self.pilot.shortest_step_m
+        cap = f"Bellhop's limit of {MAX_POINTS_ON_A_RAY:,} points"
+        if np.isinf(shortest):
+            raise InputError(
+                f"rays cross so many rows of the profile that they would pass {cap} on a ray; average the "
+                "cast into depth bins, or narrow source.angles_deg"
+            )
+        if step < shortest:
+            raise InputError(
+                f"beams.step_m: at {step:g} m, rays would end early at {cap}; "
+                f"give at least {1.05 * shortest:.2g} m"
+            )
+        if (points := self.runner.work(self.fans, step)) > MAX_RAY_POINTS:
+            raise InputError(
+                f"{sum(len(fan.angles) for fan in self.fans):,} beams with a step of {step:g} m need about "
+                f"{points:.0e} ray points, over the limit of {MAX_RAY_POINTS:.0e}; use fewer beams, a longer "
+                "step or a narrower fan"
+            )
+        if (paths := self.all_links / setup.shot.links * self.pilot.paths(setup.shot)) > MAX_PATHS:
+            raise InputError(
+                f"{self.all_links:,} links would have about {paths:,.0f} paths, over the limit of "
+                f"{MAX_PATHS:,}; ask for fewer links, or narrow source.angles_deg"
+            )
 
 
-def _start(tracer: Tracer, beams: int, step_m: float, stem: Path) -> Traced:
-    """One rung below the first choice, so that checking that choice adds little to its cost."""
-    if tracer.free_beams:
-        beams = math.ceil(beams / FACTOR)
-    if tracer.free_step:
-        step_m *= FACTOR
-    unknown = np.full(tracer.setup.shot.links, np.nan)
-    return Traced(tracer.run(beams, step_m, stem), beams, step_m, stem, Changes(unknown, unknown))
-
-
-def _shorten_step(tracer: Tracer, traced: Traced, final_beams: int, stems: Iterator[Path]) -> Traced:
-    """A step's error is the same at any number of beams, so it is measured with few."""
-    for _ in range(MOST_REFINEMENTS):
-        step, stem = traced.step_m / FACTOR, next(stems)
-        paths = tracer.run(traced.beam_count, step, stem)
-        change = tracer.tap_change(traced.paths, paths)
-        traced = Traced(paths, traced.beam_count, step, stem, replace(traced.changes, step_db=change))
-        is_rough = quantile(change, 0.5) > SETTLED_TAPS_DB
-        if not is_rough or tracer.work(final_beams, step / FACTOR) > _points_to_settle(tracer.setup):
-            break
-    return traced
-
-
-def _add_beams(tracer: Tracer, traced: Traced, stems: Iterator[Path]) -> Traced:
-    worth = np.inf
-    for _ in range(MOST_REFINEMENTS):
-        beams = traced.beam_count * FACTOR
-        step = tracer.step_for(beams, traced.step_m)
-        if tracer.work(beams, step) > worth:
-            break
-        paths = tracer.run(beams, step, stem := next(stems))
-        change = tracer.energy_change(traced.paths, paths)
-        traced = Traced(paths, beams, step, stem, replace(traced.changes, beam_db=change))
-        worth = _worth(change, tracer.setup)
-    return traced
-
-
-def _worth(change_db: np.ndarray, setup: Setup) -> float:
-    """How many ray points another run deserves. The finer of two runs is far closer than their gap."""
-    if quantile(change_db, 0.95) > SETTLED_ENERGY_DB:
-        return _points_to_settle(setup)
-    is_close = quantile(change_db, 0.5 if setup.section.refracts else 0.95) <= CLOSE_ENERGY_DB
-    return 0 if is_close else POINTS_TO_POLISH
-
-
-def _points_to_settle(setup: Setup) -> float:
-    """One link of up to 2 km should be quick. Longer ones and grids may take up to four times as long."""
-    return POINTS_TO_SETTLE * float(np.clip(max(setup.reach / 2000, setup.shot.links / 2), 1, 4))
-
-
-def _audit(tracer: Tracer, traced: Traced) -> Traced:
-    """Measure the error of what the user fixed, by finer runs that are thrown away, where those are quick."""
-    changes = traced.changes
-    more_beams = traced.beam_count * FACTOR, traced.step_m
-    shorter_step = traced.beam_count, traced.step_m / FACTOR
-    with tempfile.TemporaryDirectory() as scratch:
-        if not tracer.free_beams and tracer.work(*more_beams) <= POINTS_TO_AUDIT:
-            finer = tracer.run(*more_beams, Path(scratch, "beams"))
-            changes = replace(changes, beam_db=tracer.energy_change(traced.paths, finer))
-        if not tracer.free_step and tracer.work(*shorter_step) <= POINTS_TO_AUDIT:
-            finer = tracer.run(*shorter_step, Path(scratch, "step"))
-            changes = replace(changes, step_db=tracer.tap_change(traced.paths, finer))
-    return replace(traced, changes=changes)
+def _widest(fans: Sequence[Fan]) -> Fan:
+    return max(fans, key=lambda fan: fan.spacing)

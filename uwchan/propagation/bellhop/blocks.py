@@ -1,0 +1,80 @@
+"""Cutting a scenario into blocks of links that are refined together, and sharing those out among jobs."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from uwchan.ocean.scenario import Scenario
+from uwchan.propagation.bellhop.fan import FEWEST_BEAMS, FINER
+from uwchan.propagation.bellhop.setups import Setup, nominal_setup
+
+_PIECE_SECONDS = 45
+_BLOCK_LINKS = 10_000
+_RANGE_RATIO = 4  # a block's farthest range over its nearest; nearer receivers need other rays
+
+
+class Block(NamedTuple):
+    """One member's links from one source to some ranges, at every receiver depth. All are by number."""
+
+    member: int
+    source: int
+    ranges: np.ndarray
+    name: str  # of its files
+    seconds: float
+
+
+def cut_into_pieces(problem: Scenario) -> list[list[Block]]:
+    """Blocks do not depend on one another, so how they are shared out changes no result."""
+    setup = nominal_setup(problem)
+    groups = _range_groups(setup)
+    seconds = [_seconds(setup.only(0, ranges)) for ranges in groups]
+    members = range(problem.ensemble.members if problem.ensemble else 1)
+    sources = range(len(setup.shot.source_depths))
+    blocks = []
+    for member, source, (number, ranges) in itertools.product(members, sources, enumerate(groups)):
+        name = f"member-{member:04}" if problem.ensemble else "arrivals"
+        name += f"-source-{source + 1}" * (len(sources) > 1) + f"-ranges-{number + 1}" * (len(groups) > 1)
+        blocks.append(Block(member, source, ranges, name, seconds[number]))
+    done = np.cumsum([0, *(block.seconds for block in blocks)])
+    numbers = (done[:-1] / done[-1] * max(round(done[-1] / _PIECE_SECONDS), 1)).astype(int)
+    return [
+        blocks[start:end] for start, end in itertools.pairwise([*np.unique(numbers, True)[1], len(blocks)])
+    ]
+
+
+def _range_groups(setup: Setup) -> list[np.ndarray]:
+    ranges = setup.shot.receiver_ranges
+    groups = [np.argsort(ranges)]
+    while setup.free_beams and (near := _RANGE_RATIO * ranges[groups[0]] < ranges[groups[0]].max()).any():
+        groups[:1] = groups[0][near], groups[0][~near]
+    most = max(_BLOCK_LINKS // len(setup.shot.receiver_depths), 1)
+    return [np.sort(part) for group in groups for part in np.array_split(group, math.ceil(len(group) / most))]
+
+
+def _seconds(setup: Setup) -> float:
+    """A block's nominal time, from straight rays over a flat seabed. It needs no run."""
+    shot, depth, medium = setup.shot, setup.water_depth, setup.medium
+    angles = np.radians(shot.fan(401)[1::2])
+    # A .env keeps its seabed as text, so that is taken to be like sand.
+    reflection = np.where(abs(angles) < 0.4, 0.9, 0.4)
+    if medium.seabed:
+        reflection = abs(medium.seabed.reflection(setup.frequency_hz, np.degrees(abs(angles))))
+    steepness = np.hypot(np.sin(angles), math.sqrt(np.ptp(medium.speeds) / medium.speeds.mean()))
+    lifetimes = (
+        2 * depth / np.maximum(steepness, 1e-9) * math.log(0.005) / np.log(np.clip(reflection, 1e-3, 0.999))
+    )
+    ends = setup.reach / np.cos(angles)
+    lengths, arrives = np.minimum(ends, lifetimes), lifetimes >= ends
+    crossings = lengths * steepness / depth * (len(medium.depths) + 2)
+    share = np.ptp(angles) / len(angles)
+    paths = 1 + float(np.sum(arrives * ends**2)) * share / depth / max(setup.reach, depth)
+    if setup.free_beams:
+        points = (crossings + lengths / shot.step_m)[arrives].mean() if arrives.any() else 0
+        searched = max(FEWEST_BEAMS, 20 * paths)
+        points *= searched / 2 + 4 * min(6 * paths * shot.links, FINER * searched)
+    else:
+        points = (crossings + lengths / shot.step_m).mean() * len(shot.angles)
+        points += min(2 * FINER * points, 4e7) * (points < 5e6)
+    return 0.03 + 1e-7 * float(points) + 2e-5 * paths * shot.links

@@ -1,0 +1,106 @@
+"""Where Bellhop alone would be wrong: ends that are traced a little way off, and mending the paths after."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uwchan.ocean.scenario import Scenario
+from uwchan.propagation.bellhop.deck import Shot
+from uwchan.propagation.bellhop.setups import Setup
+from uwchan.propagation.paths import Paths, by_delay
+
+# Rays from this far off a duct's axis, in units of its first mode's height, hold the energy of its modes.
+_OFF_THE_AXIS = 0.2
+_LEAST_RANGE = 0.02  # of the shortest distance in depth; about a degree from the vertical
+
+
+def clear_shot(setup: Setup, clearance_m: float = 0.0) -> Shot:
+    """The positions to trace.
+
+    Beams do not fold at the surface or seabed, so a receiver there would be up to 6 dB low. Rays are counted
+    where they cross a receiver's range, which cannot be 0.
+    """
+    shot = setup.shot
+    if setup.as_written:
+        return shot
+    (source,) = shot.source_depths
+    seabed = setup.medium.seabed_at(shot.receiver_ranges).min()
+    depths = np.clip(shot.receiver_depths, clearance_m, seabed - clearance_m)
+    ranges = np.maximum(shot.receiver_ranges, _LEAST_RANGE * abs(shot.receiver_depths - source).min())
+    source = _off_the_axis(setup, source)
+    return replace(shot, source_depths=np.array([source]), receiver_depths=depths, receiver_ranges=ranges)
+
+
+def _off_the_axis(setup: Setup, depth: float) -> float:
+    """From a corner of the profile where speed is least, rays give endless paths. No wave sees so fine."""
+    depths, speeds = setup.medium.depths, setup.medium.speeds[:, 0]
+    heights = np.diff(depths)
+    gradients = np.diff(speeds) / heights
+    for above in np.flatnonzero((gradients[:-1] < 0) & (gradients[1:] > 0)):
+        axis, bend = depths[above + 1], gradients[above + 1] - gradients[above]
+        mode_height = np.cbrt(speeds[above + 1] / bend * (setup.wavelength / (2 * np.pi)) ** 2)
+        up, down = np.minimum(_OFF_THE_AXIS * mode_height, heights[above : above + 2] / 2)
+        if axis - up < depth < axis + down:
+            return axis - up if depth < axis else axis + down
+    return depth
+
+
+def corrected(paths: Paths, setup: Setup, traced: Shot) -> Paths:
+    """The paths between the true positions, from those between the traced ones."""
+    if setup.as_written:
+        return paths
+    medium, true = setup.medium, setup.shot
+    depth, distance = np.divmod(paths.link, len(true.receiver_ranges))
+    ranges = traced.receiver_ranges[distance]
+    at_source = medium.speed_at(traced.source_depths, np.zeros(1)).item()
+    at_receiver = medium.speed_at(traced.receiver_depths, traced.receiver_ranges)[depth, distance]
+    launch, arrival = np.radians([paths.launch_angle, paths.arrival_angle], dtype=float)
+    gain = paths.gain
+    if not medium.is_flat:
+        # Bellhop spreads sound sideways as if the seabed were the same on every bearing from the source,
+        # which is not reciprocal. Over a straight slope it spreads with the distance travelled.
+        travelled = (
+            paths.delay
+            * np.mean(medium.speed_at(np.linspace(0, setup.water_depth), np.zeros(1)) ** 2)
+            / at_source
+        )
+        gain = gain * np.where(paths.bottom_bounces, np.sqrt(ranges / np.cos(launch) / travelled), 1)
+
+    # Each path is carried as a spherical wave. Distances are in seconds, as the delay is.
+    rise = (traced.source_depths - true.source_depths) / at_source
+    drop = (true.receiver_depths - traced.receiver_depths)[depth] / at_receiver
+    nearer = true.receiver_ranges[distance] / ranges
+    # Unfolded, the two ends move the same way if the path leaves and arrives in the same direction.
+    stretch = rise * np.sign(launch) + drop * np.sign(arrival)
+    steeper = 2 * paths.delay * (rise * np.sin(launch) + drop * np.sin(arrival)) + stretch**2
+    shorter = paths.delay * abs(np.cos(arrival)) * ranges / at_receiver * (1 - nearer**2)
+    delay = np.sqrt(paths.delay**2 + steeper - shorter)
+    if setup.free_step and medium.is_flat and not medium.refracts:
+        delay = _straight_delays(paths, setup)
+    gain = gain * np.exp(-2j * np.pi * setup.frequency_hz * (delay - paths.delay)) * paths.delay / delay
+    if (nearer < 1).any():
+        launch, arrival = (np.arctan2(np.sin(angle), nearer * np.cos(angle)) for angle in (launch, arrival))
+    launch, arrival = np.degrees([launch, arrival]).astype(np.float32)
+    return by_delay(replace(paths, delay=delay, gain=gain, launch_angle=launch, arrival_angle=arrival))
+
+
+def _straight_delays(paths: Paths, setup: Setup) -> np.ndarray:
+    """From the bounces alone. Bellhop's own are single precision, and 4° out at 10 km and 21 kHz."""
+    sources, depths, ranges = setup.shot.positions
+    depth, distance = np.divmod(paths.link, len(ranges))
+    water, bounces = setup.medium.track[0, 1], paths.surface_bounces + paths.bottom_bounces
+    image = np.sign(paths.launch_angle) * bounces * water + np.where(
+        bounces % 2, water - depths[depth], depths[depth]
+    )
+    return np.hypot(image - sources, ranges[distance]) / setup.medium.speeds[0, 0]
+
+
+def with_pattern(paths: Paths, scenario: Scenario) -> Paths:
+    """Weight each path by the source's level at its launch angle.
+
+    Given the pattern, Bellhop would drop every ray that starts 46 dB down, and weak lobes early.
+    """
+    if not (scenario.source and (pattern := scenario.source.pattern_db)):
+        return paths
+    angles, levels = np.transpose(pattern)
+    return replace(paths, gain=paths.gain * np.interp(paths.launch_angle, angles, 10 ** (levels / 20)))
