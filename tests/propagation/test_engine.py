@@ -14,7 +14,6 @@ from uwchan.propagation.loss import transmission_loss
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are scripts")
 
 SCENARIO = plain(
-    source={"depth_m": [5, 8]},
     receiver={"depth_m": np.linspace(5, 20, 26).tolist(), "range_m": [200, 300]},
     beams={"count": 1000, "step_m": 10},
 )

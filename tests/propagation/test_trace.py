@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pelagic
@@ -12,11 +11,10 @@ import xarray as xr
 from tests.images import error_db, images_of
 from tests.propagation.links import PLAIN, ROOT, energies, from_file, links, plain, response, traced
 from uwchan.ocean.scenario import Receiver, Source, load_scenario
-from uwchan.propagation.bellhop import engine, fan, port
-from uwchan.propagation.bellhop.deck import Task
-from uwchan.propagation.bellhop.errors import TooManyRayPoints
+from uwchan.propagation.bellhop import blocks, engine, port, runs
+from uwchan.propagation.bellhop.pilot import draw_rays, run_pilot
+from uwchan.propagation.bellhop.port import TooManyRayPoints
 from uwchan.propagation.bellhop.setups import set_up
-from uwchan.propagation.bellhop.tracer import pilot_of
 from uwchan.propagation.engines import engines_for
 from uwchan.propagation.links import link_names, select_links
 from uwchan.propagation.trace import trace
@@ -41,11 +39,11 @@ def grid():
     return traced(GRID)
 
 
-def test_a_grid_is_one_run_with_every_link_in_its_place(tmp_path):
+def test_a_grid_is_one_run_for_each_source_with_every_link_in_its_place(tmp_path):
     scenario = load_scenario(GRID)
     shuffled = Receiver.model_construct(depth_m=[20, 4, 10, 4], range_m=[400, 200])
     arrivals = trace(scenario.model_copy(update={"receiver": shuffled}), tmp_path)
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["arrivals.arr", "arrivals.env", "refinement"]
+    assert sorted(file.stem for file in tmp_path.glob("*.arr")) == ["arrivals-source-1", "arrivals-source-2"]
     assert arrivals.path_count.dims == ("source_depth", "receiver_depth", "receiver_range")
     assert arrivals.receiver_depth.values.tolist() == [20, 4, 10, 4]
     for link, place in zip(links(arrivals), np.ndindex(arrivals.path_count.shape), strict=True):
@@ -103,7 +101,7 @@ def test_workers_need_no_main_guard_and_nothing_is_printed(tmp_path):
 def test_a_fan_in_pieces_has_no_seams(tmp_path, monkeypatch):
     scenario = plain(receiver={"depth_m": np.linspace(5, 20, 101).tolist()}, beams=FIXED)
     whole = traced(scenario)
-    monkeypatch.setattr(fan, "_PIECE_POINTS", 4000)
+    monkeypatch.setattr(runs, "_RUN_POINTS", 4000)
     split = traced(scenario, tmp_path, workers=2)
     assert len(list(tmp_path.glob("arrivals-part-*.arr"))) > 20
     np.testing.assert_array_equal(split.path_count, whole.path_count)
@@ -207,21 +205,18 @@ def test_a_scenario_that_cannot_work_names_the_cause(changes, message):
         traced(plain(**changes))
 
 
-def test_a_pilot_predicts_the_ray_points(tmp_path):
-    setup = set_up(
-        load_scenario(plain(water={"sound_speed_m_s": [[0, 1510], [9, 1500], [25, 1499]]})), None, None
-    )
-    shot = replace(setup.shot, angles=setup.shot.fan(200), step_m=0.5, task=Task.RAYS)
-    assert pilot_of(setup).work(shot) == pytest.approx(
-        setup.solver(shot, tmp_path / "rays")[:, 0].sum(), rel=0.15
-    )
+def test_a_pilot_predicts_the_ray_points():
+    setup = set_up(load_scenario(plain(water={"sound_speed_m_s": [[0, 1510], [9, 1500], [25, 1499]]})))
+    angles = setup.shot.fan(200)
+    points = sum(len(ray.ranges) for ray in draw_rays(setup, angles, 0.5))
+    assert run_pilot(setup).points(angles, 0.5).sum() == pytest.approx(points, rel=0.15)
 
 
 @pytest.mark.parametrize("ensemble", [{}, {"ensemble": {"members": 2, "vary": {"water.depth_m": [22, 28]}}}])
 def test_pieces_run_apart_give_the_same_bytes(ensemble, tmp_path, monkeypatch):
-    scenario = load_scenario(GRID | {"beams": FIXED} | ensemble)
+    scenario = load_scenario(GRID | {"receiver": {"depth_m": [4, 10], "range_m": [90, 400]}} | ensemble)
     uncut = trace(scenario, tmp_path / "uncut")
-    monkeypatch.setattr(engine, "_PIECE_SECONDS", 1e-3)
+    monkeypatch.setattr(blocks, "_PIECE_SECONDS", 1e-3)
     (rays,) = [each for each in engines_for(scenario) if each.name == "rays"]
     problem = rays.problem(scenario)
     files = [tmp_path / f"{piece}.nc" for piece in range(rays.pieces(problem))]
@@ -233,7 +228,7 @@ def test_pieces_run_apart_give_the_same_bytes(ensemble, tmp_path, monkeypatch):
     trace(scenario, tmp_path / "whole", workers=2).to_netcdf(tmp_path / "whole.nc")
     assert (tmp_path / "apart.nc").read_bytes() == (tmp_path / "whole.nc").read_bytes()
     assert contents(tmp_path / "apart") == contents(tmp_path / "whole")
-    np.testing.assert_allclose(energies(apart), energies(uncut), rtol=1e-3)
+    xr.testing.assert_identical(apart, uncut)
 
 
 def test_a_new_title_taps_or_motion_is_the_same_problem():
