@@ -102,6 +102,7 @@ def test_only_the_run_type_changes(tmp_path):
     env.write_text(env.read_text("latin-1").replace("pläin", "plain"))
     original, run = document(env), document(tmp_path / "run" / "arrivals.env")
     original["bellhop"]["run"] = "arrivals"
+    assert original["source"].pop("geometry") == "line"
     assert run == original | {"title": run["title"]}
 
 

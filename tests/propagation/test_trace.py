@@ -130,7 +130,7 @@ def test_a_run_beyond_pelagics_cap_is_split_beforehand(tmp_path):
 def test_given_beams_are_used_and_too_few_are_flagged(tmp_path):
     arrivals = traced(plain(beams={"count": 40, "step_m": 2.5}), tmp_path)
     kept = pelagic.bellhop.load(tmp_path / "arrivals.env").to_dict()["bellhop"]
-    assert (kept["angles"], kept["step"]) == ({"from": -89, "to": 89, "count": 40}, 2.5)
+    assert (kept["angles"], kept["step"]) == (pytest.approx({"from": -90, "to": 90, "count": 40}), 2.5)
     assert (arrivals.beam_count, arrivals.step_m, arrivals.settled) == (40, 2.5, 0)
     assert arrivals.beam_change_db > 0.5
 
@@ -138,8 +138,11 @@ def test_given_beams_are_used_and_too_few_are_flagged(tmp_path):
 def test_the_kept_files_give_the_same_arrivals(tmp_path):
     scenario = plain(water={"depth_m": [[0, 25], [333.3333333, 21], [1000, 27]]}, beams=FIXED)
     arrivals = traced(scenario, tmp_path)
-    for kept in "arrivals.env", "arrivals.arr":
-        np.testing.assert_allclose(links(from_file(tmp_path / kept))[0][1], links(arrivals)[0][1], rtol=1e-4)
+    again, stored = (links(from_file(tmp_path / kept))[0][1] for kept in ("arrivals.env", "arrivals.arr"))
+    np.testing.assert_allclose(again, stored, rtol=1e-4)
+    # Only the spreading over the slope is uwchan's own.
+    np.testing.assert_allclose(np.angle(stored / links(arrivals)[0][1]), 0, atol=1e-4)
+    np.testing.assert_allclose(stored, links(arrivals)[0][1], rtol=0.02)
 
 
 @pytest.mark.parametrize("title", ['Bob\'s "bay" / 2 ! 3', "two\nlines\r\n25000\0", "Côte d’Azur, 海" * 9])

@@ -27,6 +27,8 @@ MAX_RAY_POINTS = 2e10  # in a first run
 MAX_POINTS_ON_A_RAY = 100_000  # Bellhop ends a ray here, and says nothing
 
 # Modes
+MAX_MODES_SECONDS = 600  # nominal, for one group of ranges
+MAX_MODES_VALUES = 10_000_000  # links × samples of their impulse responses
 
 # Channels
 

@@ -45,10 +45,11 @@ def cut_into_pieces(problem: Scenario) -> list[list[Block]]:
 
 
 def _range_groups(setup: Setup) -> list[np.ndarray]:
+    """The farthest first: they have the most paths, so a scenario with too many is refused at once."""
     ranges = setup.shot.receiver_ranges
-    groups = [np.argsort(ranges)]
-    while setup.free_beams and (near := _RANGE_RATIO * ranges[groups[0]] < ranges[groups[0]].max()).any():
-        groups[:1] = groups[0][near], groups[0][~near]
+    groups = [np.argsort(-ranges, kind="stable")]
+    while setup.free_beams and (near := _RANGE_RATIO * ranges[groups[-1]] < ranges[groups[-1][0]]).any():
+        groups[-1:] = groups[-1][~near], groups[-1][near]
     most = max(_BLOCK_LINKS // len(setup.shot.receiver_depths), 1)
     return [np.sort(part) for group in groups for part in np.array_split(group, math.ceil(len(group) / most))]
 

@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from uwchan.core.errors import InputError, about
+from uwchan.core.limits import MAX_PATHS
 from uwchan.core.progress import progress
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.arrivals import arrivals_dataset
@@ -35,7 +36,7 @@ def trace_piece(
         whole = set_up(members[block.member], program)
         setup = whole.only(block.source, block.ranges)
         shape = (len(members), *whole.shot.shape)
-        places = np.ix_([block.member], [block.source], range(shape[2]), block.ranges)
+        places = np.ix_(*map(np.atleast_1d, (block.member, block.source, np.arange(shape[2]), block.ranges)))
         left = block.seconds
 
         def advance_by(share: float) -> None:
@@ -44,7 +45,13 @@ def trace_piece(
             left -= done
 
         with about(setup.scenario.label):
-            refined = Refiner(setup, math.prod(shape), runs, advance_by).refine(folder / block.name)
+            refiner = Refiner(setup, math.prod(shape), runs, advance_by)
+            if (paths := len(members) * refiner.pilot.paths(whole.shot)) > MAX_PATHS:
+                raise InputError(
+                    f"{math.prod(shape):,} links would have about {paths:,.0f} paths, over the limit of "
+                    f"{MAX_PATHS:,}; ask for fewer links, or narrow source.angles_deg"
+                )
+            refined = refiner.refine(folder / block.name)
         advance_by(1)
         links = np.ravel_multi_index(places, shape).ravel()
         return refined, {"link": links, **_per_link(refined.paths, refined.changes, setup)}

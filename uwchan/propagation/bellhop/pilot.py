@@ -12,7 +12,7 @@ from uwchan.propagation.bellhop.port import EngineError, Ray
 from uwchan.propagation.bellhop.setups import Setup
 
 _RAYS = 60  # even, because a level ray along a row of the profile can stall
-_JITTER_IN_BEAM_WIDTHS = 0.01
+_JITTER_IN_BEAM_WIDTHS = 0.005
 
 
 @dataclass(frozen=True)

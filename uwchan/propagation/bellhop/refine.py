@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from uwchan.core.errors import InputError
-from uwchan.core.limits import MAX_PATHS, MAX_POINTS_ON_A_RAY, MAX_RAY_POINTS
+from uwchan.core.limits import MAX_POINTS_ON_A_RAY, MAX_RAY_POINTS
 from uwchan.propagation.bellhop.convergence import (
     CLOSE_ENERGY_DB,
     SETTLED_ENERGY_DB,
@@ -180,11 +180,6 @@ class Refiner:
                 f"{sum(len(fan.angles) for fan in self.fans):,} beams with a step of {step:g} m need about "
                 f"{points:.0e} ray points, over the limit of {MAX_RAY_POINTS:.0e}; use fewer beams, a longer "
                 "step or a narrower fan"
-            )
-        if (paths := self.all_links / setup.shot.links * self.pilot.paths(setup.shot)) > MAX_PATHS:
-            raise InputError(
-                f"{self.all_links:,} links would have about {paths:,.0f} paths, over the limit of "
-                f"{MAX_PATHS:,}; ask for fewer links, or narrow source.angles_deg"
             )
 
 
