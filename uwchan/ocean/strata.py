@@ -31,14 +31,14 @@ class Stratum:
     sound_speed_is_ratio: bool = False
     shear_speed_is_ratio: bool = False
 
-    def wave(self, slowness: NDArray[np.float64], water_ratio: ArrayLike) -> tuple[Complex, Complex]:
+    def wave(self, slowness: np.ndarray, water_ratio: ArrayLike) -> tuple[Complex, Complex]:
         """The vertical slowness and the admittance of a wave going down with this horizontal slowness."""
         speed = _lossy(self.sound_speed_m_s, self.attenuation_db_wavelength)
         shear = _lossy(self.shear_speed_m_s, self.shear_attenuation_db_wavelength)
         speed = speed * np.where(self.sound_speed_is_ratio, water_ratio, 1)
         shear = shear * np.where(self.shear_speed_is_ratio, water_ratio, 1)
-        vertical, sine = np.sqrt(speed**-2 - slowness**2), slowness * shear
-        rigidity = (1 - 2 * sine**2) ** 2 + 4 * sine**2 * shear * np.sqrt(1 - sine**2) * vertical
+        vertical, sine = _root(speed**-2 - slowness**2), slowness * shear
+        rigidity = (1 - 2 * sine**2) ** 2 + 4 * sine**2 * shear * _root(1 - sine**2) * vertical
         return vertical, vertical / (self.density_kg_m3 * rigidity)
 
 
@@ -60,14 +60,31 @@ class Strata:
         """
         speed = np.asarray(self.water_speed_m_s if water_speed_m_s is None else water_speed_m_s, float)
         grazing = np.radians(grazing_deg, dtype=float)
-        slowness, ratio = np.cos(grazing) / speed, speed / self.water_speed_m_s
+        below, echo = self._top(frequency_hz, np.cos(grazing) / speed, speed / self.water_speed_m_s)
+        return _with_interface(np.sin(grazing) / (speed * self.water_density_kg_m3), below, echo)
+
+    def admittance(self, frequency_hz: float, wavenumbers: Complex) -> Complex:
+        """−(dp/dz)/p in the water at the seabed, for horizontal wavenumbers that may be complex."""
+        omega = 2 * np.pi * frequency_hz
+        below, echo = self._top(frequency_hz, wavenumbers / omega, 1.0)
+        return 1j * omega * self.water_density_kg_m3 * below * (1 - echo) / (1 + echo)
+
+    def _top(
+        self, frequency_hz: ArrayLike, slowness: np.ndarray, ratio: ArrayLike
+    ) -> tuple[Complex, Complex]:
+        """The top stratum's admittance, and the reflection just inside it."""
         _, below = self.half_space.wave(slowness, ratio)
         echo = np.zeros(np.shape(frequency_hz), complex)
         for layer in reversed(self.layers):
             vertical, admittance = layer.wave(slowness, ratio)
             down_and_up = np.exp(-4j * np.pi * layer.thickness_m * vertical * np.asarray(frequency_hz))
             echo, below = _with_interface(admittance, below, echo) * down_and_up, admittance
-        return _with_interface(np.sin(grazing) / (speed * self.water_density_kg_m3), below, echo)
+        return below, echo
+
+
+def _root(square: Complex) -> Complex:
+    """The root that decays downward, continued without a jump to the slownesses of leaky modes."""
+    return np.sqrt(1j * square) * np.sqrt(-1j)
 
 
 def _lossy(speed: float, attenuation_db_wavelength: float) -> complex:

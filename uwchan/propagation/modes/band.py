@@ -1,0 +1,95 @@
+"""The field across a band, from the modes of as few frequencies as it takes.
+
+No mode is followed from one frequency to the next, where modes cross, merge and cut off. Instead the modes of
+each solved frequency predict the field near it, and the nearest predictions are blended as in Lagrange's
+interpolation. An interval is halved until the blend foretells the exact field at its middle.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from uwchan.propagation.modes.column import Column
+from uwchan.propagation.modes.plan import INTERVALS, Complexes, Floats, Plan
+from uwchan.propagation.modes.roots import Modes, find_modes
+
+_STENCIL = 4
+# The share of a link's power by which a middle may be missed. Halving then cuts that some 16 times or more.
+_TOLERANCE = 3e-3
+_GAIN = 16
+_HALVINGS = 9
+
+
+class Band:
+    """`power` is each link's mean across the band, or infinite if its error is of no interest."""
+
+    def __init__(self, column: Column, plan: Plan, power: Floats, afford: Callable[[float], bool]) -> None:
+        self._column, self._plan, self._power, self._afford = column, plan, power, afford
+        self.error = np.zeros(plan.shape)  # the estimated share of each link's power
+        level = plan.level_family()
+        if level.terms(plan.carrier_hz) > 0.8 * plan.terms(plan.carrier_hz):
+            self._families = [self._refined(plan, np.ones_like)]
+        else:
+            self._families = [
+                self._refined(plan, self._steepness),
+                self._refined(level, lambda slowness2: 1 - self._steepness(slowness2)),
+            ]
+
+    def field(self, frequencies_hz: Floats) -> Complexes:
+        """Pressure over (source, receiver, range, frequency)."""
+        return np.sum([self._blend(nodes, frequencies_hz) for nodes in self._families], axis=0)
+
+    def _steepness(self, slowness2: Floats) -> Floats:
+        level, steep = self._plan.handover()
+        return np.sin(np.pi / 2 * np.clip((slowness2 - level) / (steep - level), 0, 1)) ** 2
+
+    def _refined(self, plan: Plan, share: Callable[[Floats], Floats]) -> list[Modes]:
+        """One family's modes, by rising frequency."""
+
+        def solve(frequency: float) -> Modes:
+            modes = find_modes(self._column.rigid_modes(frequency, plan.terms(frequency)), plan)
+            shares = share(modes.squares.real / (2 * np.pi * frequency) ** 2)
+            own = shares > 0
+            return replace(
+                modes,
+                squares=modes.squares[own],
+                slopes=modes.slopes[own],
+                at_sources=(modes.at_sources * shares)[:, own],
+                at_receivers=modes.at_receivers[:, own],
+            )
+
+        edges = np.linspace(*plan.band, INTERVALS + 1)
+        nodes = [solve(frequency) for frequency in edges]
+        middles, width = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
+        for halving in range(1, _HALVINGS + 1):
+            new = [solve(frequency) for frequency in middles]
+            exact = np.concatenate([m.field(np.array([m.frequency_hz]), plan.ranges) for m in new], axis=-1)
+            misses = abs(self._blend(nodes, middles) - exact) ** 2 / self._power[..., None]
+            nodes = sorted(nodes + new, key=lambda modes: modes.frequency_hz)
+            rough = misses.max(axis=(0, 1, 2)) > _TOLERANCE
+            self.error += misses[..., ~rough].sum(axis=-1) / _GAIN * width / plan.rate
+            middles = np.add.outer(middles[rough], [-width / 4, width / 4]).ravel()
+            if halving == _HALVINGS or not self._afford(sum(map(plan.modes_seconds, middles))):
+                self.error += misses[..., rough].sum(axis=-1) * width / plan.rate
+                break
+            if not len(middles):
+                break
+            width /= 2
+        return nodes
+
+    def _blend(self, nodes: list[Modes], frequencies_hz: Floats) -> Complexes:
+        known = np.array([modes.frequency_hz for modes in nodes])
+        first = np.clip(known.searchsorted(frequencies_hz) - _STENCIL // 2, 0, len(known) - _STENCIL)
+        stencils = first[:, None] + np.arange(_STENCIL)
+        weights = np.ones(stencils.shape)
+        for shift in range(1, _STENCIL):
+            others = known[np.roll(stencils, shift, axis=1)]
+            weights *= (frequencies_hz[:, None] - others) / (known[stencils] - others)
+        field = np.zeros((*self._plan.shape, len(frequencies_hz)), complex)
+        for number in np.unique(stencils):
+            near, place = np.nonzero(stencils == number)
+            field[..., near] += weights[near, place] * nodes[number].field(
+                frequencies_hz[near], self._plan.ranges
+            )
+        return field

@@ -1,0 +1,95 @@
+"""The water column over a rigid seabed, whose modes are a real symmetric eigenproblem.
+
+Pressure is a sum of odd Legendre polynomials in depth, which vanish at the surface and leave the seabed free.
+The true seabed then changes the problem by rank one, as it touches the water at a single depth.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from uwchan.propagation.modes.plan import Complexes, Floats, Plan
+
+_NEPERS_PER_M_IN_DB_KM = np.log(10) / 20_000
+# The modes too steep to matter are replaced by this many shapes, which let the others bend at the seabed.
+_BENDS = 6
+
+
+@dataclass(frozen=True)
+class RigidModes:
+    """At one frequency, from the most level to the steepest. Shapes have a column for each mode."""
+
+    frequency_hz: float
+    squares: Complexes  # of the horizontal wavenumbers
+    at_seabed: Complexes
+    at_sources: Complexes
+    at_receivers: Complexes
+    in_cells: np.ndarray  # times the root of each cell's height; single precision, for small corrections
+    cell_slowness2: Floats
+
+
+class Column:
+    """The wave equation in terms of the carrier's modes, of which any frequency needs only the first."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._guide = guide = plan.guide
+        self._carrier_hz = plan.carrier_hz
+        phase = np.pi * plan.terms(plan.band[1])
+        self._degrees = np.arange(1, phase + 4 * np.cbrt(phase) + 2 * _BENDS, 2, dtype=int)
+        self._scales = np.sqrt((2 * self._degrees + 1) / guide.depth)
+        count, lesser = len(self._degrees), np.minimum.outer(self._degrees, self._degrees)
+        stiffness = np.outer(self._scales, self._scales) * lesser * (lesser + 1) / (2 * guide.depth)
+        # The part of 1/c² that is the same at all depths needs no quadrature.
+        _, shapes, means = self._cells(max(3 * count, 600))
+        lowest = guide.speeds[-1] ** -2
+        slowness2 = shapes.T * (means - lowest) @ shapes + lowest * np.eye(count)
+        self._values, vectors = np.linalg.eigh(stiffness - (2 * np.pi * plan.carrier_hz) ** 2 * slowness2)
+        self._slowness2 = vectors.T @ slowness2 @ vectors
+        self._at_ends = self._shapes(np.r_[guide.depth, guide.sources, guide.receivers]) @ vectors
+        self._centres, shapes, self._cell_slowness2 = self._cells(count)
+        self._in_cells = shapes @ vectors
+
+    def rigid_modes(self, frequency_hz: float, terms: int) -> RigidModes:
+        omega, guide = 2 * np.pi * frequency_hz, self._guide
+        # How the steeper modes answer a push on the seabed, at several distances from their resonance.
+        steeper = self._values[terms:] - self._values[terms - 1]
+        answers = 1 / np.add.outer(steeper, steeper[0] * np.geomspace(2, 8 * terms, _BENDS))
+        bends = np.linalg.qr(self._at_ends[0, terms:, None] * answers)[0]
+
+        def reduced(rows: Floats) -> Floats:
+            return np.hstack([rows[:, :terms], rows[:, terms:] @ bends])
+
+        matrix = reduced(reduced(self._slowness2).T) * ((2 * np.pi * self._carrier_hz) ** 2 - omega**2)
+        matrix[range(terms), range(terms)] += self._values[:terms]
+        matrix[terms:, terms:] += bends.T * self._values[terms:] @ bends
+        values, vectors = np.linalg.eigh(matrix)
+        in_cells = reduced(self._in_cells).astype(np.float32) @ vectors.astype(np.float32)
+        ends = reduced(self._at_ends) @ vectors
+
+        # Absorption is slight, so it is taken to first order: it damps each mode, and mixes them a little.
+        nepers = _NEPERS_PER_M_IN_DB_KM * guide.absorption_db_km(frequency_hz)[:, 0]
+        damping = np.interp(self._centres, guide.depths, 2 * omega / guide.speeds * nepers)
+        mixing = (in_cells.T * (damping - damping.min()).astype(np.float32)) @ in_cells
+        squares = -values - 1j * (damping.min() + mixing.diagonal().astype(float))
+        gaps = values[:, None] - values
+        mixed = ends - 1j * (ends @ (mixing * gaps / (gaps**2 + 4 * mixing**2 + np.finfo(float).tiny)))
+        (at_seabed,), at_sources, at_receivers = np.split(mixed, [1, 1 + len(guide.sources)])
+        return RigidModes(
+            frequency_hz, squares, at_seabed, at_sources, at_receivers, in_cells, self._cell_slowness2
+        )
+
+    def _shapes(self, depths: Floats) -> Floats:
+        return legvander(depths / self._guide.depth, self._degrees[-1])[:, 1::2] * self._scales
+
+    def _cells(self, count: int) -> tuple[Floats, Floats, Floats]:
+        """Cells that crowd where the polynomials do: centres, weighted shapes, and the mean of 1/c²."""
+        guide = self._guide
+        points = guide.depth * np.sin(np.linspace(0, np.pi / 2, 2 * count + 1))
+        edges, centres = points[::2], points[1::2]
+        knots = np.union1d(edges, guide.depths)
+        speeds = np.interp(knots, guide.depths, guide.speeds)
+        running = np.r_[0, np.cumsum(np.diff(knots) / (speeds[1:] * speeds[:-1]))]
+        heights = np.diff(edges)
+        means = np.diff(np.interp(edges, knots, running)) / heights
+        return centres, self._shapes(centres) * np.sqrt(heights)[:, None], means

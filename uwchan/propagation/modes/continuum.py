@@ -1,0 +1,65 @@
+"""The field at one frequency as an integral over wavenumber, which holds the continuous spectrum too."""
+
+import numpy as np
+from scipy.special import erfc, jv
+
+from uwchan.propagation.modes.column import Column, RigidModes
+from uwchan.propagation.modes.plan import Complexes, Floats, Plan, Waveguide, plan_for, range_groups
+from uwchan.propagation.modes.roots import outgoing
+
+# The contour runs above the poles, far enough to damp the sum's repeats in range by this many nepers.
+_DAMPING = 12
+_BLOCK_VALUES = 2**16
+
+
+def whole_field(rigid: RigidModes, plan: Plan) -> Complexes:
+    """Pressure over (source, receiver, range)."""
+    wavenumbers, weights = _contour(plan, rigid.frequency_hz)
+    ends = np.vstack([rigid.at_seabed, rigid.at_sources, rigid.at_receivers]) * rigid.at_seabed
+    sources = len(rigid.at_sources)
+    over_rigid = np.zeros((len(rigid.squares), len(plan.ranges)), complex)
+    field = np.zeros((sources, len(rigid.at_receivers), len(plan.ranges)), complex)
+    step = _BLOCK_VALUES // len(rigid.squares) + 16
+    for start in range(0, len(wavenumbers), step):
+        k = wavenumbers[start : start + step]
+        kernel = (2 * k * weights[start : start + step])[:, None] * _bessel(np.outer(k, plan.ranges))
+        inverse = 1 / (k**2 - rigid.squares[:, None])
+        over_rigid += inverse @ kernel
+        # What the true seabed changes, by Sherman and Morrison's formula.
+        (seabed,), to_sources, to_receivers = np.split(ends @ inverse, [1, 1 + sources])
+        admittance = plan.guide.admittance(rigid.frequency_hz, k)
+        field -= (to_sources[:, None] * to_receivers * (admittance / (1 + admittance * seabed))) @ kernel
+    return field + (rigid.at_sources[:, None] * rigid.at_receivers) @ over_rigid
+
+
+def carrier_field(guide: Waveguide, carrier_hz: float, ranges: Floats) -> Complexes:
+    """Pressure over (source, receiver, range) at one frequency, for any spread of ranges."""
+    field = np.zeros((len(guide.sources), len(guide.receivers), len(ranges)), complex)
+    for group in range_groups(ranges):
+        plan = plan_for(guide, carrier_hz, 0, ranges[group])
+        field[..., group] = whole_field(Column(plan).rigid_modes(carrier_hz, plan.terms(carrier_hz)), plan)
+    return field
+
+
+def _contour(plan: Plan, frequency_hz: float) -> tuple[Complexes, Complexes]:
+    """Points and weights, faded out beyond the wavenumbers that matter."""
+    least, greatest = plan.wavenumbers(frequency_hz)
+    step, fade = 2 * np.pi / plan.period_m, plan.fade
+    along = np.arange(max(least - 7 * fade, step), greatest + 8 * fade, step)
+    # Leaving the origin slowly spares the sum an error from that end.
+    rise = np.tanh(along / (8 * step))
+    lift = 1j * _DAMPING / plan.period_m * rise
+    points = (along + lift) * rise
+    weights = step * rise + (along + 2 * lift) * (1 - rise**2) / 8
+    weights *= erfc((points - greatest) / fade - 4) / 2
+    if least > 7 * fade:
+        weights *= erfc((least - points) / fade - 3) / 2
+    return points, weights
+
+
+def _bessel(phase: Complexes) -> Complexes:
+    """J₀, by its quicker form wherever that is as good."""
+    values = (outgoing(phase) + outgoing(phase.conj()).conj()) / 2
+    near = abs(phase) < 300
+    values[near] = jv(0, phase[near])
+    return values

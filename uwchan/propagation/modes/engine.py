@@ -1,0 +1,193 @@
+"""Modes as an engine: which scenarios they serve, and how the work is cut into jobs. Quick to import."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_MODES_SECONDS, MAX_MODES_VALUES
+from uwchan.core.progress import duration
+from uwchan.ocean.scenario import Beams, Scenario, Taps
+from uwchan.propagation.modes.plan import Plan, Waveguide, plan_for, positions, range_groups
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+# In water shallower than this many wavelengths rays are slow and wrong, so they are traced only if they must
+# be. Under the second they mean nothing.
+SHALLOW_WAVELENGTHS = 10
+FEWEST_WAVELENGTHS_FOR_RAYS = 2
+# Straight rays over a half-space hold in water deeper than this many wavelengths, and need no check.
+STRAIGHT_WAVELENGTHS = 150
+# What a check of the rays may cost for one group of ranges, in nominal seconds.
+_CHECK_SECONDS = 3.0
+_CHECK_SECONDS_A_LINK = 0.02
+_PIECE_SECONDS = 45
+# These many of an ensemble's members stand for all, until they are solved.
+_SAMPLE = 4
+_FULL_FAN_DEG = 89
+
+
+@dataclass
+class Modes:
+    """A problem's `engine` is "modes" if they stand alone, and "auto" if they check the rays."""
+
+    program: Path | None = None
+    name: str = "modes"
+
+    def serves(self, scenario: Scenario) -> bool:
+        if scenario.is_stored:
+            return False
+        reason = _obstacle(scenario)
+        if reason and scenario.engine == "modes":
+            raise InputError(f"{scenario.label}: engine: {reason}; remove `engine: modes`")
+        if reason and not scenario.origin and wavelengths(scenario) < FEWEST_WAVELENGTHS_FOR_RAYS:
+            raise InputError(
+                f"{scenario.label}: frequency_hz: the water is {wavelengths(scenario):.2g} wavelengths deep, "
+                f"too shallow for rays, and {reason}; change that, or check that the frequency is in Hz"
+            )
+        return not reason
+
+    def stands_alone(self, scenario: Scenario) -> bool:
+        """Whether no rays are to be traced, for a scenario that modes serve."""
+        if scenario.engine == "modes":
+            return True
+        return wavelengths(scenario) < SHALLOW_WAVELENGTHS and all(
+            plan and plan.seconds() <= _allowance(plan, alone=True) for plan in _sample(scenario)
+        )
+
+    def problem(self, scenario: Scenario) -> Scenario:
+        assert scenario.taps
+        return scenario.model_copy(
+            update={
+                "title": "",
+                "ambient": None,
+                "beams": Beams(),
+                "taps": Taps(bandwidth_hz=scenario.taps.bandwidth_hz),
+                "engine": "modes" if self.stands_alone(scenario) else "auto",
+            }
+        )
+
+    def files(self, problem: Scenario) -> list[Path]:
+        return []
+
+    def pieces(self, problem: Scenario) -> int:
+        return min(math.ceil(self.seconds(problem) / _PIECE_SECONDS), len(_tasks(problem)))
+
+    def seconds(self, problem: Scenario) -> float:
+        return sum(plan.seconds() for plan in _affordable(problem)) * max(_members(problem) / _SAMPLE, 1)
+
+    def solve(self, problem: Scenario, piece: int, folder: Path, workers: int) -> "xr.Dataset":
+        from uwchan.propagation.modes.pieces import solve_piece
+
+        tasks, oceans = _tasks(problem), problem.members()
+        shape = (len(oceans), *map(len, positions(problem)))
+        work = []
+        for number in np.array_split(np.arange(len(tasks)), self.pieces(problem))[piece]:
+            member, group = tasks[number]
+            links = np.ravel_multi_index(np.ix_([member], range(shape[1]), range(shape[2]), group), shape)
+            if plan := _plan(oceans[member], group):
+                work.append((links.ravel(), plan, _allowance(plan, problem.engine == "modes")))
+        return solve_piece(problem, work, workers)
+
+    def join(self, problem: Scenario, solved: Sequence["xr.Dataset"]) -> "xr.Dataset":
+        from uwchan.propagation.modes.pieces import join_pieces
+
+        return join_pieces(problem, solved)
+
+
+def _allowance(plan: Plan, alone: bool) -> float:
+    """The nominal seconds that a plan may take."""
+    if alone:
+        return MAX_MODES_SECONDS
+    return min(_CHECK_SECONDS + _CHECK_SECONDS_A_LINK * math.prod(plan.shape), _PIECE_SECONDS)
+
+
+def _obstacle(scenario: Scenario) -> str | None:
+    """Why modes are not to solve this scenario, if they are not."""
+    if scenario.origin:
+        return f"modes need the ocean in the scenario's own keys, not in {scenario.origin.name}"
+    assert scenario.source and scenario.source.angles_deg and scenario.taps
+    lowest, highest = scenario.source.angles_deg
+    asks_for_paths = {
+        "`engine: rays`": scenario.engine == "rays",
+        "motion": scenario.motion,
+        "`spacing: fit`": scenario.taps.spacing,
+        "`gains: carrier`": scenario.taps.gains == "carrier",
+        "source.angles_deg": min(-lowest, highest) < _FULL_FAN_DEG,
+        "source.pattern_db": scenario.source.pattern,
+    }
+    if key := next(filter(asks_for_paths.get, asks_for_paths), None):
+        return f"{key} needs paths, which modes do not have"
+    medium = scenario.medium()
+    if medium.changes_with_range:
+        return "modes need a flat seabed and one profile of sound speed"
+    assert medium.seabed
+    forced = scenario.engine == "modes"
+    if (
+        not (forced or medium.refracts or medium.seabed.layers)
+        and wavelengths(scenario) > STRAIGHT_WAVELENGTHS
+    ):
+        return "rays hold in this ocean"
+
+    plans, affordable = _sample(scenario), _affordable(scenario)
+    if not affordable or (forced and len(affordable) < len(plans)):
+        if not all(plans):
+            return "modes do not hold at a range of 0"
+        dearest = max(filter(None, plans), key=Plan.seconds)
+        return (
+            f"modes would take {duration(dearest.seconds())} at {dearest.ranges.min():g} m, "
+            f"over the limit of {duration(_allowance(dearest, forced))}"
+        )
+    values = (
+        _members(scenario)
+        * math.prod(map(len, positions(scenario)))
+        * max(plan.samples for plan in affordable)
+    )
+    if values > MAX_MODES_VALUES:
+        return f"modes would give {values:,} values, over the limit of {MAX_MODES_VALUES:,}"
+    return None
+
+
+def wavelengths(scenario: Scenario) -> float:
+    """The depth of the water, in wavelengths at the carrier."""
+    assert scenario.frequency_hz
+    medium = scenario.medium()
+    return float(medium.depths[-1] * scenario.frequency_hz / medium.speeds[0, 0])
+
+
+def _tasks(problem: Scenario) -> list[tuple[int, np.ndarray]]:
+    return list(itertools.product(range(_members(problem)), range_groups(positions(problem)[2])))
+
+
+def _members(scenario: Scenario) -> int:
+    return scenario.ensemble.members if scenario.ensemble else 1
+
+
+def _plan(ocean: Scenario, group: np.ndarray) -> Plan | None:
+    assert ocean.frequency_hz and ocean.taps and ocean.taps.bandwidth_hz
+    sources, receivers, ranges = positions(ocean)
+    if not ranges[group].all():
+        return None
+    guide = Waveguide(ocean.medium(), sources, receivers)
+    return plan_for(guide, ocean.frequency_hz, ocean.taps.bandwidth_hz, ranges[group])
+
+
+def _sample(scenario: Scenario) -> list[Plan | None]:
+    """The plans of the first few members."""
+    if ensemble := scenario.ensemble:
+        fewer = ensemble.model_copy(update={"members": min(ensemble.members, _SAMPLE)})
+        scenario = scenario.model_copy(update={"ensemble": fewer})
+    return [
+        _plan(ocean, group) for ocean in scenario.members() for group in range_groups(positions(ocean)[2])
+    ]
+
+
+def _affordable(scenario: Scenario) -> list[Plan]:
+    alone = scenario.engine == "modes"
+    return [plan for plan in _sample(scenario) if plan and plan.seconds() <= _allowance(plan, alone)]

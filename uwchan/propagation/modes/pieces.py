@@ -1,0 +1,121 @@
+"""Solving one piece of a scenario by modes, and joining the pieces."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import xarray as xr
+from threadpoolctl import threadpool_limits
+
+from uwchan.core.errors import InputError
+from uwchan.core.progress import progress
+from uwchan.ocean.scenario import Scenario
+from uwchan.propagation.arrivals import arrivals_dataset
+from uwchan.propagation.bellhop.convergence import Changes
+from uwchan.propagation.modes.impulses import Solver, padded
+from uwchan.propagation.modes.plan import OVERSAMPLING, Plan, positions
+from uwchan.propagation.paths import from_rows
+
+# A link whose measured error is a larger share of its power than this counts as not solved.
+_TRUSTED = 0.01
+# An unsolved link this far below free space is lost in rounding, and so is in shadow.
+_SILENT = 1e-10
+
+
+def solve_piece(
+    problem: Scenario, work: Sequence[tuple[np.ndarray, Plan, float]], workers: int
+) -> xr.Dataset:
+    """The links that could be solved. Each item of `work` is a plan's links, the plan, and its seconds."""
+
+    def solve(links: np.ndarray, plan: Plan, seconds: float) -> dict[str, np.ndarray]:
+        solver = Solver(plan, seconds)
+        impulses = solver.impulses()
+        solved = impulses.error < _TRUSTED
+        failed = ~solved & (solver.power * plan.ranges**2 > _SILENT)
+        if problem.engine == "modes" and failed.any():
+            raise InputError(
+                f"{problem.label}: modes fail their own check at a range of "
+                f"{plan.ranges[failed.any(axis=(0, 1))].min():g} m; "
+                "narrow taps.bandwidth_hz, or give `engine: rays`"
+            )
+        advance(plan.seconds())
+        return {
+            "link": links[solved.ravel()],
+            "start": impulses.start[solved],
+            "error": impulses.error[solved],
+            "gains": impulses.gains[solved].astype(np.complex64),
+        }
+
+    # One thread for each of LAPACK's calls is quickest at these sizes, and rounds alike on any machine.
+    with (
+        progress(f"{problem.name}: modes", sum(plan.seconds() for _, plan, _ in work)) as advance,
+        threadpool_limits(1),
+        ThreadPoolExecutor(workers) as threads,
+    ):
+        parts = list(threads.map(lambda item: solve(*item), work))
+    if not parts:
+        return xr.Dataset()
+    longest = max(part["gains"].shape[-1] for part in parts)
+    gains = np.concatenate([padded(part.pop("gains"), longest) for part in parts])
+    return xr.Dataset(
+        {name: ("link", np.concatenate([part[name] for part in parts])) for name in parts[0]}
+        | {"real": (("link", "sample"), gains.real), "imag": (("link", "sample"), gains.imag)}
+    )
+
+
+def join_pieces(problem: Scenario, solved: Sequence[xr.Dataset]) -> xr.Dataset:
+    """Every link's impulse response, in C order. With no rays beside them, also a table with no paths."""
+    assert problem.taps and problem.taps.bandwidth_hz
+    table = _pathless(problem)
+    dims, shape = table["path_count"].dims, table["path_count"].shape
+    samples = max(piece.sizes.get("sample", 0) for piece in solved) or 1
+    start, error = np.full((2, math.prod(shape)), np.nan)
+    real, imag = np.zeros((2, len(start), samples), np.float32)
+    for piece in filter(None, solved):
+        links, length = piece["link"].values, piece.sizes["sample"]
+        start[links], error[links] = piece["start"].values, piece["error"].values
+        real[links, :length], imag[links, :length] = piece["real"].values, piece["imag"].values
+    bandwidth = problem.taps.bandwidth_hz
+    modes = xr.Dataset(
+        {
+            "modes_start": (dims, start.reshape(shape)),
+            "modes_error_db": (dims, 10 * np.log10(error.reshape(shape))),
+            "modes_gain_real": ((*dims, "modes_sample"), real.reshape(*shape, samples)),
+            "modes_gain_imag": ((*dims, "modes_sample"), imag.reshape(*shape, samples)),
+        },
+        attrs={"modes_bandwidth_hz": bandwidth, "modes_rate_hz": OVERSAMPLING * bandwidth},
+    )
+    if problem.engine != "modes":
+        return modes
+    return table.assign(modes).assign_attrs(modes.attrs)
+
+
+def _pathless(problem: Scenario) -> xr.Dataset:
+    """The table of arrivals that rays would have given, had they found no path."""
+    assert problem.frequency_hz and problem.water
+    speeds = []
+    for ocean in problem.members():
+        medium = ocean.medium()
+        sources, receivers, _ = np.meshgrid(*positions(ocean), indexing="ij")
+        speeds.append(medium.at(medium.speeds, [sources.ravel(), receivers.ravel()], 0))
+    at_source, at_receiver = np.hstack(speeds)
+    unknown = np.full(len(at_source), np.nan)
+    per_link = {
+        "path_count": np.zeros(len(unknown), np.int32),
+        "beam_change_db": unknown,
+        "step_change_db": unknown,
+        "settled": Changes(unknown, unknown).settled,
+        "source_sound_speed": at_source,
+        "receiver_sound_speed": at_receiver,
+    }
+    none = from_rows(np.zeros(0), np.zeros((0, 8)), problem.frequency_hz)
+    medium = problem.medium()
+    return arrivals_dataset(
+        problem, problem.frequency_hz, positions(problem), none, per_link, medium
+    ).assign_attrs(
+        engine="normal modes",
+        tide_m=problem.water.tide_m,
+        profile_extended_above_m=medium.extended_m[0],
+        profile_extended_below_m=medium.extended_m[1],
+    )
