@@ -279,3 +279,21 @@ def test_argo_uses_adjusted_values_and_their_flags(tmp_path):
     assert line.startswith(
         "argo.nc: Argo cycle 7, adjusted values, 2 of 4 rows kept; 1478.8 to 1480.2 m/s at depths"
     )
+
+
+def test_an_ensemble_shares_its_cuts(tmp_path):
+    speed = {"file": str(saved(tmp_path, "depth,speed\n0,1510\n9,1505\n")), "below": atlas(tmp_path)}
+    ensemble = {"members": 3, "vary": {"receiver.range_m": [1000, 9000], "water.tide_m": [-1, 1]}}
+    bed = seabed_grid(tmp_path / "bed.nc", LATITUDES, LONGITUDES, slope(3))
+    members = at_site(depth=bed, speed=speed, ensemble=ensemble).members()
+    for grid in tmp_path.glob("*.nc"):
+        grid.unlink()
+    assert [member.medium().track[-1, 0] for member in members] == [m.receiver.range_m for m in members]
+
+
+def test_a_line_over_the_pole_and_a_line_of_no_length(tmp_path):
+    bowl = lambda north, east: 4000 - 100 * (90 - north)  # noqa: E731
+    grid = seabed_grid(tmp_path / "bed.nc", np.arange(88.05, 90, 0.1), np.arange(-179.5, 180), bowl)
+    track = at_site((89.5, 0), (89.5, 179), depth=grid).medium().track
+    assert (track[0, 1], track[:, 1].max(), track[-1, 1]) == pytest.approx((3950, 3995, 3950))
+    assert at_site((89, 5), (89, 5), depth=grid).medium().track[0, 1] == pytest.approx(3900)

@@ -50,6 +50,10 @@ FILES = {
     ],
     "Hypack vel": ["FTP NEW 3 37.99 -122.41 15:47 06/01/2024\n" + rows("{z} {c}")],
     "ELAC sva": ["# depth veloc. temp. salin. cond.\n\n.profile 0\n" + rows("  {z}  {c}  0.00  0.00  0.00")],
+    "AML SeaCast": [
+        "[cast header]\n\n[data]\nDate (mm/dd/yy),SV-C.Xchange (No Sensor),SV (m/s),Depth (m)\n"
+        + rows("06/01/24,0000.000,{c},{z:07.2f}")
+    ],
     "CastAway": [
         "% Device,CC1\n% Start latitude,-36.2\n% \nDepth (Meter),Sound velocity\n" + rows("{z},{c}")
     ],
@@ -88,6 +92,16 @@ def test_valeport_pressure_and_conductivity(tmp_path):
     shifted = MIDAS.format("SOUND VELOCITY;DBAR\tPRESSURE;C\tTEMPERATURE;")
     profile = read(tmp_path, shifted + "1/6/24 10:00\t1506.7\t1\t15\t\n1/6/24 10:01\t1507\t20\t15\t\n")
     np.testing.assert_allclose(profile.depths, [0.994, 19.88], atol=0.01)
+
+
+def test_a_saiv_series_is_a_cast(tmp_path):
+    head = "From file: S2\nSer\tInterval (sec)\tAir pressure\n1\t1\t1007.39\nSer\tMeas\tS. vel.\tDepth\n"
+    text = head + "1\t1\t1500\t0\n1\t2\t1501\t9\n" + rows("2\t3\t{c}\t{z}")
+    assert_is_the_profile(read(tmp_path, text, station="2"))
+
+
+def test_a_sea_bird_header_may_stand_above_ordinary_headings(tmp_path):
+    assert_is_the_profile(read(tmp_path, "* Sea-Bird SBE19\n*END*\nDepSM SvCM\n" + rows("{z} {c}")))
 
 
 def test_a_speed_and_a_temperature_tell_a_lake(tmp_path):

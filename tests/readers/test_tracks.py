@@ -15,6 +15,7 @@ FILES = {
     "elevations": "distance_m,elevation_m\n0,-25\n400,-30.5\n1000,-20\n1100,3\n",
     "feet": f"range (m),depth (ft)\n0,{25 / 0.3048}\n400,{30.5 / 0.3048}\n1000,{20 / 0.3048}\n",
     "lost pings": "range_m,depth_m\n0,25\n100,0\n200,\n300,-999\n400,30.5\n500,9999\n1000,20\n",
+    "fix quality": "range_m,depth_m,quality\n0,25,4\n400,30.5,4\n1000,20,1\n",
     "backward": "range_m,depth_m\n1000,20\n400,30.5\n0,25\n",
     "beyond both ends": "range_m,depth_m\n-400,19.5\n400,30.5\n1600,9.5\n",
     "UTM": "Easting,Northing,Depth\n500000,6000000,25\n500240,6000320,30.5\n500600,6000800,20\n",

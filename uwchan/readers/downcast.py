@@ -7,8 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from uwchan.readers.profiles import Floats, Indices, in_order
 
-# Fewer rows than this are a table that someone typed.
-MIN_LOG_ROWS = 8
+MIN_LOG_ROWS = 8  # fewer are a table that someone typed
 # After a soak the probe is hauled up near the surface, or else the soak was shallow and it goes on down.
 SOAK_RETURN_M, SHALLOW_SOAK_M = 10.0, 5.0
 SAME_WATER_M_S = 0.5

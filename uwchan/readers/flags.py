@@ -25,7 +25,8 @@ def quality_columns(headings: list[str]) -> dict[int, int | None]:
         if _QUALITY.search(name) and subject:
             alike = [i for i, other in enumerate(names) if f"{other} ".startswith(f"{subject} ")]
             judged[at] = min(alike, key=lambda i: (i == at, len(names[i])), default=at)
-        elif _QUALITY.search(name):
+        # A bare "quality" may be a satellite fix's, in which 4 is the best.
+        elif _QUALITY.search(name) and name != "quality":
             follows = "sample" not in name and (name.startswith(("qv", "qf")) or names.count(name) > 1)
             judged[at] = at - 1 if follows else None
     return judged

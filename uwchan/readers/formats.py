@@ -36,12 +36,14 @@ _SIMRAD_POSITION = r"^[\d.]+,[NS],"
 
 FORMATS = (
     Format("Sea-Bird cnv", r"^\*END\*", declared=r"^# *name \d+ *= *(.*)", cell_width=11, sea_pressure=True),
-    Format("Sippican edf", r"^Field\d+ *:.*\n// Data$", declared=r"^Field\d+ *: *(.*)"),
+    Format("Sippican edf", r"^Field\d+ *:.*\n// Data$", "\t", declared=r"^Field\d+ *: *(.*)"),
     Format("Sippican edf", r"^(?P<names>Depth \(\w+\) +- .*)", "\t", renamed={" +- +": "\t"}),
     Format("Valeport vp2 or vpd", rf"^\[DATA\]\n(?=Date/Time\t){_HEADS}", "\t"),
     Format("Valeport Midas or Monitor", r"^(?P<names>Date / Time\t.*;.*)", "\t", renamed=_MIDAS),
     Format("Valeport mini or rapid", _MINI, columns="Pressure ({unit}),{model}", renamed=_MINI_SENSORS),
     Format("AML log", r"^Columns=(?P<names>.*)\nUnits=(?P<units>.*)\s+\[MeasurementData\]", ","),
+    Format("AML SeaCast", r"^\[data\]\n(?P<names>Date \(.*)", ","),
+    Format("SAIV", r"^(?P<names>Ser\tMeas\t.*)", "\t", renamed={"^Ser": "Cast", r"S\. vel\.": "SV"}),
     Format("CastAway", r"^% Device,.*\n(?:%.*\n)+(?P<names>.*)", ","),
     Format("Sea & Sun tob", r"^; +(?P<names>Datasets .*)\n;(?P<units>.*)", renamed=_SEA_AND_SUN_UNITS),
     Format("MVP m1", _MVP, ","),
@@ -54,8 +56,7 @@ FORMATS = (
     Format("WHP-Exchange", rf"^(?=[\w,]*CTDPRS,.*\n.*DBAR){_HEADS}", ",", sea_pressure=True),
     Format("Ocean Data View", r"^(?P<names>Cruise\tStation\t.*)", "\t", sea_pressure=True),
 )
-# How far into a file its first header may end.
-HEADER_CHARACTERS = 200_000
+HEADER_CHARACTERS = 200_000  # how far into a file its first header may end
 # A line of the next cast's header.
 _SETTING = re.compile(r"[#%;]|//|\*[* ]|[^\t,]*(=|:\s)")
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -82,7 +83,7 @@ def instrument_sheet(text: str) -> Sheet | None:
                 rows[number] = row
                 casts.append(str(cast))
     sheet = Sheet(headings, rows, form.delimiter, preamble, form.name, casts, form.sea_pressure)
-    return sheet if rows else None
+    return sheet if rows and (headings or not form.declared) else None
 
 
 def _headings(form: Format, header: re.Match[str], preamble: str) -> list[str]:

@@ -64,7 +64,7 @@ def _dates(time: Any) -> list[datetime]:
             counts = np.floor(values).astype(int) + 12 * year + month - 1
             return [datetime(max(count // 12, 1), count % 12 + 1, 15) for count in counts]
         dates = netCDF4.num2date(values, time.units, attribute(time, "calendar") or "standard")
-        return [datetime(*date.timetuple()[:6]) for date in dates]
+        return [datetime(*date.timetuple()[:6]) for date in np.ravel(np.array(dates))]
     except (ValueError, AttributeError, IndexError):
         raise InputError(
             f"its times, in {attribute(time, 'units')!r}, are not dates; keep one and drop that axis"

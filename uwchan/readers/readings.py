@@ -15,8 +15,7 @@ from uwchan.readers.table import Table, varies
 EXAMPLE = "depth_m: 1, sound_speed_m_s: 2"
 # A gauge of absolute pressure reads this in air, and more if its log was trimmed to start a few metres down.
 AIR_PRESSURE_DBAR, TRIMMED_START_DBAR = (9.5, 10.7), 15.0
-# Down to here, an impossible speed is a sensor that is not yet wet.
-SPLASH_M = 1.5
+SPLASH_M = 1.5  # down to here, an impossible speed is a sensor that is not yet wet
 # A measured speed and the one that temperature and salinity give differ by less, if all sensors work.
 AGREEMENT_M_S = 5.0
 _SEA_PRESSURE = re.compile(r"sea[ _]?pres|ctdprs|^pr[ds]?[me]\b", re.IGNORECASE)

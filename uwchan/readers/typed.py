@@ -10,8 +10,7 @@ from uwchan.readers.headings import Quantity, names_unit, read_heading
 
 DELIMITERS = ("\t", ";", "|", SPACES, ",")
 SAMPLE_LINES = 200
-# How far from the first row its headings may stand.
-HEADING_REACH = 12
+HEADING_REACH = 12  # how many lines from the first row its headings may stand
 
 _COMMENT = re.compile(r"\s*\"?([#%!]|\*+(?![\w*])|//)")
 _DECORATION = re.compile(r"^ *([#%*!]|//)+\s*")

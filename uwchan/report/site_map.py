@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -28,8 +29,9 @@ def site_map(scenario: Scenario) -> Iterator[Named]:
         shown = np.where(depths <= 0, -1e9, depths)
         top, bottom = (wet.min(), wet.max()) if wet.size else (0, 1)
         # The margin keeps the shallowest water from being as white as no data.
-        scale = {"vmin": top - 0.2 * (bottom - top) - 0.5, "vmax": bottom + 0.2 * (bottom - top) + 0.5}
-        mesh = axes.pcolormesh(longitudes, latitudes, shown, cmap=colours, rasterized=True, **scale)
+        margin = 0.2 * (bottom - top) + 0.5
+        scale = Normalize(top - margin, bottom + margin)
+        mesh = axes.pcolormesh(longitudes, latitudes, shown, cmap=colours, norm=scale, rasterized=True)
         figure.colorbar(mesh, label="Depth (m)").ax.set_ylim(bottom + 0.5, max(top - 0.5, 0))
     north, east = line.track()
     axes.plot(east, north, color=BLACK)

@@ -164,8 +164,8 @@ def _in_grid(path: Path, file: str) -> str:
         if depths.min() >= PROPOSED_DEPTH_M:
             when = f"date: {date.isoformat(' ', 'minutes')}" if date else "# date: 2026-08-15"
             site = _SITE.format(source=list(ends[0]), receiver=list(ends[1]), date=when)
-            keys = (f"{depths[0]:g}", file) if water else (file, 1500)
-            return _ocean(*keys, (depths[0], depths[-1]), line.length_m, site)
+            depth, speed = (f"{depths[0]:g}", file) if water else (file, "1500")
+            return _ocean(depth, speed, (depths[0], depths[-1]), line.length_m, site)
     raise refusals[0] if refusals else InputError(f"{path.name}: no water was found in it; use another grid")
 
 
