@@ -6,7 +6,17 @@ import platform
 import sys
 from importlib import import_module
 
-AREAS = ("kernels", "rskf", "experiment", "propagation", "channel", "recording", "commands", "release")
+AREAS = (
+    "kernels",
+    "rskf",
+    "experiment",
+    "propagation",
+    "channel",
+    "recording",
+    "site",
+    "commands",
+    "release",
+)
 COMPARISONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt, ">": operator.gt}
 
 
