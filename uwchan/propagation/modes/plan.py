@@ -13,8 +13,8 @@ from uwchan.propagation.links import typed_positions
 Floats = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
 
-# Sound that has lost this much more than the luckiest ray is left out.
-_NEGLIGIBLE_DB = 65
+# The steepest rays are left out, up to this share of the energy of those that reach even a shadow.
+_NEGLIGIBLE = 5e-5
 # The response is sampled this much faster than the taps, whose pulse reaches past the band's edges.
 OVERSAMPLING = 1.25
 # Room before the first arrival and after the last, for the ringing of the band's edges.
@@ -149,21 +149,26 @@ class Plan:
 
 
 def plan_for(guide: Waveguide, carrier_hz: float, bandwidth_hz: float, ranges: Floats) -> Plan:
-    """Follows rays that touch both surface and seabed, from level to vertical, and counts their losses."""
-    slowness = np.cos(np.arctan(np.geomspace(3e-3, 1e3, 400))) / guide.speeds.max()
+    """Follows rays that touch both surface and seabed, from level to vertical, and sums their energy."""
+    angles = np.arctan(np.geomspace(1e-3, 1e3, 600))
+    slowness = np.cos(angles) / guide.speeds.max()
     speeds = np.interp((np.arange(16) + 0.5) / 16 * guide.depth, guide.depths, guide.speeds)
     vertical = np.sqrt(speeds**-2 - slowness[:, None] ** 2)
     skips = ranges[:, None] / (2 * guide.depth * slowness * np.mean(1 / vertical, axis=1))
     times = skips * 2 * guide.depth * np.mean(speeds**-2 / vertical, axis=1)
-    spreading_db = -20 * np.log10(slowness * guide.speeds.max())
+    clearances = [min(ends.min(), guide.depth - ends.max()) for ends in (guide.sources, guide.receivers)]
     heard = np.zeros(skips.shape, bool)
     for frequency in carrier_hz + bandwidth_hz * np.linspace(-0.49, 0.5, 4):
         omega = 2 * np.pi * frequency
         water = 1j * omega * np.sqrt(guide.speeds[-1] ** -2 - slowness**2)
         seabed = guide.admittance(frequency, omega * slowness + 0j)
-        bounce_db = -20 * np.log10(np.maximum(abs((water - seabed) / (water + seabed)), 1e-3))
-        loss = np.maximum(skips - 1, 0) * bounce_db + spreading_db
-        heard |= loss < loss.min(axis=1, keepdims=True) + _NEGLIGIBLE_DB
+        bounce = np.log(np.maximum(abs((water - seabed) / (water + seabed)) ** 2, 1e-6))
+        lost = np.maximum(skips - 1, 0) * bounce
+        # Beside a boundary, level rays all but cancel with their echoes.
+        mirrored = np.minimum(np.outer(clearances, omega * np.sin(angles) / guide.speeds.max()), 1) ** 2
+        energy = np.exp(lost - lost.max(axis=1, keepdims=True)) * mirrored.prod(axis=0) * np.gradient(angles)
+        steeper = np.cumsum(energy[:, ::-1], axis=1)[:, ::-1]
+        heard |= steeper >= _NEGLIGIBLE * steeper[:, :1]
     latest = np.maximum(np.where(heard, times, 0).max(axis=1), ranges / guide.speeds.min())
     spread = float(np.max(latest - ranges / guide.speeds.max()))
     return Plan(guide, carrier_hz, bandwidth_hz, ranges, float(slowness[heard.any(axis=0)].min()), spread)
