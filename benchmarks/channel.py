@@ -75,6 +75,8 @@ def _random_arrivals(links: int, paths: int) -> xr.Dataset:
     random = np.random.default_rng(0)
     delays = np.sort(random.uniform(0, 0.1, (links, paths))).ravel()
     real, imaginary = random.standard_normal((2, len(delays))) * np.exp(-delays / 0.03)
+    alike = {"absorption_db": 2.0, "temperature": 10.0, "salinity": 35.0, "depth": 15.0}
+    alike |= dict.fromkeys(("launch_angle", "arrival_angle", "surface_bounces", "bottom_bounces"), 0)
     return xr.Dataset(
         {
             "frequency": 12_000,
@@ -83,6 +85,7 @@ def _random_arrivals(links: int, paths: int) -> xr.Dataset:
             "path_gain_real": ("path", real),
             "path_gain_imag": ("path", imaginary),
         }
+        | {f"path_{name}": ("path", np.full(len(delays), value)) for name, value in alike.items()}
     )
 
 

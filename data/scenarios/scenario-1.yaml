@@ -6,4 +6,5 @@ seabed: {sound_speed_m_s: 1550, density_kg_m3: 1500, attenuation_db_wavelength: 
 source: {depth_m: 2, angles_deg: [-3, 3]}
 receiver: {depth_m: 2, range_m: 1000}
 engine: rays
+beams: {count: 4000, step_m: 10}
 taps: {spacing: fit, count: 64}

@@ -6,4 +6,5 @@ seabed: {sound_speed_m_s: 1550, density_kg_m3: 1500, attenuation_db_wavelength: 
 source: {depth_m: 2, angles_deg: [-10, 10]}
 receiver: {depth_m: 2, range_m: 10000}
 engine: rays
+beams: {count: 6984, step_m: 10}
 taps: {spacing: fit, count: 64}

@@ -35,6 +35,12 @@ SHAPES = {
             "sound_speed_m_s": {0: [[0, 1505], [30, 1500]], 1000: 1500},
         }
     },
+    "layered": QUICK
+    | {
+        "water": {"depth_m": [[0, 30], [1100, 25]], "temperature_c": [[0, 14], [30, 12]], "salinity_psu": 0},
+        "seabed": {"name": "chalk", "layers": [{"thickness_m": 0.2, "name": "mud"}]},
+        "ensemble": {"members": 2, "vary": {"water.salinity_psu": [0, 9]}},
+    },
     "moving": QUICK | {"motion": MOTION},
     "moving-grid": QUICK
     | GRID

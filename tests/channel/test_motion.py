@@ -43,13 +43,17 @@ def surface_path(roughness, bounces=1, duration_s=600, seed=1):
 
 
 @pytest.mark.parametrize("sea", [{}, {"wind_speed_m_s": 0}, {"wave_height_rms_m": 0, "wave_period_s": 3}])
-def test_no_motion_and_a_flat_sea_give_the_still_channel_exactly(sea):
+def test_no_motion_and_a_flat_sea_give_the_still_channel(sea):
     arrivals = table(image_link())
     still, moving = channel_of(arrivals), channel_of(arrivals, {"duration_s": 5, **sea})
     assert moving.cir.dims == ("time", "tap")
-    assert (moving.cir == still.cir).all()
+    assert abs(moving.cir - still.cir).max() < 1e-14
     np.testing.assert_array_equal(moving.delay, still.delay)
-    assert (moving.gain_db, moving.doppler, moving.time[-1]) == (still.gain_db, 0, 5)
+    assert (float(moving.gain_db), moving.doppler, moving.time[-1]) == (
+        pytest.approx(float(still.gain_db)),
+        0,
+        5,
+    )
 
 
 def error_against_fresh_images(channel, velocities):

@@ -13,6 +13,7 @@ from compliance_checker.suite import CheckSuite
 import uwchan
 from tests.channel.arrivals import OCEAN, image_link, table
 from tests.channel.conftest import SHAPES
+from tests.images import error_db
 from uwchan.channel.build import build_channel
 from uwchan.channel.storage import write_channel
 from uwchan.ocean.scenario import load_scenario
@@ -116,9 +117,41 @@ def test_a_version_1_file_opens_whole_and_cuts_again():
     assert np.isfinite(uwchan.transmit(channel, [1, -1])[:, 1]).all()
 
 
+def taps_error_db(found, exact):
+    return error_db(found.cir.fillna(0).values, exact.cir.fillna(0).values)
+
+
+def released_scenario():
+    """That of the version 1 file, with the keys that give the numbers of uwchan 0.1."""
+    content = json.loads(uwchan.open_channel(VERSION_1).attrs["scenario"])
+    content["water"]["absorption"], content["taps"]["gains"] = "thorp", "carrier"
+    content["seabed"]["shear_speed_m_s"] = 0
+    return content | {"engine": "rays"}
+
+
+def test_a_version_1_file_is_made_again_by_the_keys_for_its_physics():
+    old, new = uwchan.open_channel(VERSION_1), uwchan.simulate(released_scenario(), workers=1)
+    assert taps_error_db(new, old) < -40
+    np.testing.assert_allclose(new.gain_db, old.gain_db, atol=0.02)
+
+
+def test_a_version_1_file_cut_again_keeps_its_taps_or_follows_thorp():
+    content = released_scenario()
+    same = uwchan.simulate({"from": VERSION_1, "motion": content["motion"]})
+    assert taps_error_db(same, uwchan.open_channel(VERSION_1)) < -120
+    wide = {"taps": {"bandwidth_hz": 12000, "count": 1000}, "motion": None}
+    again, fresh = (uwchan.simulate(start | wide, workers=1) for start in ({"from": VERSION_1}, content))
+    flat = uwchan.simulate({"from": VERSION_1, **wide, "taps": wide["taps"] | {"gains": "carrier"}})
+    assert taps_error_db(again, fresh) < -40 < taps_error_db(flat, fresh)
+
+
 @pytest.mark.parametrize(
     ("module", "unwanted"),
-    [("stored", "xarray scipy pandas netCDF4"), ("storage", "scipy h5py pydantic numba")],
+    [
+        ("reader", "xarray scipy pandas pydantic"),
+        ("stored", "xarray scipy pandas netCDF4"),
+        ("storage", "scipy h5py pydantic numba"),
+    ],
 )
 def test_imports_stay_light(request, module, unwanted):
     code = f"import sys, uwchan.channel.{module}; print(*sys.modules)"

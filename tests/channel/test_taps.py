@@ -104,11 +104,11 @@ def test_truncating_keeps_the_strongest_window_not_the_first():
 
 def test_a_lone_path_starts_on_the_first_tap():
     assert channel_of(table(link(1, 0.1j))).cir.values.tolist() == [1j]
-    np.testing.assert_array_equal(channel_of(table(link(1, 0.1)), count=4).cir, [1, 0, 0, 0])
+    np.testing.assert_allclose(channel_of(table(link(1, 0.1)), count=4).cir, [1, 0, 0, 0], atol=1e-14)
 
 
 def test_a_grid_gives_each_link_what_it_gets_alone_and_nan_in_a_shadow(monkeypatch):
-    monkeypatch.setattr("uwchan.channel.response.BLOCK_VALUES", 1)
+    monkeypatch.setattr("uwchan.channel.pulses.BLOCK_VALUES", 1)
     links = [image_link(receiver_depth=5), link([], []), image_link(receiver_depth=25)]
     grid = channel_of(table(*links), count=600)
     frequencies = np.linspace(-2000, 2000, 50)

@@ -6,42 +6,16 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
 
-FORMAT_VERSION = 1
-
-# name: (units, long name)
-VARIABLES = {
-    "cir": ("1", "baseband impulse response, with each link's largest magnitude 1"),
-    "delay": ("s", "delay after the link's first kept path"),
-    "time": ("s", "time from the start of the record"),
-    "tap_rate": ("Hz", "taps per second of delay"),
-    "frequency": ("Hz", "carrier frequency"),
-    "member": ("1", "hydrophone of a measured channel"),
-    "gain_db": ("dB", "level of the largest tap before normalising"),
-    "travel_time": ("s", "travel time of the link's first kept path"),
-    "sparsity": ("1", "share of taps that a path falls on"),
-    "energy_kept": ("1", "energy in the taps over that with unlimited taps"),
-    "rms_delay_spread": ("s", "RMS delay spread"),
-    "doppler": ("Hz", "Doppler shift at the carrier that was taken out of the taps"),
-    "path_doppler": ("Hz", "Doppler shift of the path at the carrier, at the start of the record"),
-    "tracked_phase": ("radian", "carrier phase that was taken out of the taps"),
-    "tracked_drift": ("radian", "carrier phase that was taken out of the taps along with its delay"),
-}
-# What cutting taps adds to an arrivals table.
-CUT_VARIABLES = VARIABLES.keys() - {"frequency", "member"}
+from uwchan.channel.credits import credit_attributes
+from uwchan.channel.reader import FORMAT_VERSION
+from uwchan.core.variables import variable
 
 SUMMARY = (
     "Complex baseband impulse responses of underwater acoustic links: cir_real + i cir_imag, against delay. "
     "Each link is scaled to a largest magnitude of 1; gain_db and travel_time give back its level and delay."
 )
 KEYWORDS = "underwater acoustics, acoustic communication, channel impulse response, multipath"
-ACDD_NAMES = {"creator": "creator_name"}
-
-
-def variable(name: str, dims: tuple[Any, ...], values: ArrayLike) -> xr.Variable:
-    units, long_name = VARIABLES[name]
-    return xr.Variable(dims, values, {"units": units, "long_name": long_name})
 
 
 def tap_rate(channel: xr.Dataset) -> float:
@@ -79,17 +53,13 @@ def with_taps(
 
 def describe(channel: xr.Dataset, title: str, metadata: Mapping[str, str]) -> xr.Dataset:
     """`channel` with the discovery attributes of ACDD. None of them depends on the clock or the machine."""
-    given = {ACDD_NAMES.get(key, key): value for key, value in metadata.items() if value}
-    collection = given.pop("title", None)
     # CF wants a vertical axis last.
     channel = channel.transpose(..., "depth", missing_dims="ignore").assign_attrs(
         Conventions="CF-1.11, ACDD-1.3",
         format_version=np.int32(FORMAT_VERSION),
-        title=collection or title,
-        scenario_title=title,
         summary=SUMMARY,
         keywords=KEYWORDS,
-        **given,
+        **credit_attributes(title, metadata),
     )
     content = "physicalMeasurement" if "path" not in channel.dims else "modelResult"
     for name, described in channel.variables.items():

@@ -1,45 +1,90 @@
-"""Adding paths into taps, each as a band-limited pulse at its true delay."""
+"""A path as taps: a band-limited pulse at its true delay, filtered by its gain across the band."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
+from scipy import fft
 
+from uwchan.channel.spectra import Spectra
+from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_TAPS
+from uwchan.propagation.paths import Paths
+
+Floats, Complex = NDArray[np.float64], NDArray[np.complex128]
+
+BLOCK_VALUES = 2**19
 # A sinc under this Kaiser window is flat to 0.04 dB over nine tenths of the band.
 HALF_WIDTH = 16
 KAISER_BETA = 5.0
-TABLE_ROWS = 2048
+# Beyond this many bandwidths from the carrier, that pulse has nothing above −53 dB.
+_SKIRT = 0.58
+# A tilt across the band spreads a pulse a little.
+_MARGIN = 4
+# A pulse is a polynomial in its fraction of a tap of delay, to 1e-8, through these fractions.
+NODES = (chebyshev.chebpts2(10) + 1) / 2
+
+
+def row_blocks(rows: int, width: int) -> Iterator[slice]:
+    """Runs of rows that are small enough to stay near the processor."""
+    step = max(BLOCK_VALUES // width, 1)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def between_nodes(fractions: Floats, at_nodes: np.ndarray) -> np.ndarray:
+    """Rows for any fractions, from the rows for `NODES`."""
+    powers = chebyshev.chebvander(2 * fractions.ravel() - 1, len(NODES) - 1)
+    rows = powers @ (_to_coefficients() @ at_nodes.view(float))
+    return rows.view(at_nodes.dtype).reshape(*fractions.shape, -1)
+
+
+class Pulses:
+    """The pulses of some paths. Each has `width` taps, the first `lead` of them before its own."""
+
+    def __init__(self, paths: Paths, spectra: Spectra | None, bandwidth: float) -> None:
+        self._paths, self._spectra = paths, spectra
+        self.lead, self.width = HALF_WIDTH - 1, 2 * HALF_WIDTH
+        self._at_nodes = _pulse(np.arange(self.width) - self.lead - NODES[:, None])
+        if spectra:
+            echoes = int(np.ceil(spectra.echo_s(paths, bandwidth) * bandwidth))
+            if echoes > MAX_TAPS:
+                raise InputError(
+                    f"seabed.layers: their echoes last {echoes:,} taps, over the limit of {MAX_TAPS:,}; make "
+                    "the thickest layer the half-space, or give it its attenuation"
+                )
+            self.lead, self.width = self.lead + _MARGIN, fft.next_fast_len(self.width + 2 * _MARGIN + echoes)
+            self._reach = int(_SKIRT * self.width)
+            cycles = np.arange(-self._reach, self._reach + 1) / self.width
+            times = np.arange(-HALF_WIDTH, HALF_WIDTH, 1 / 8)
+            passed = np.cos(2 * np.pi * np.outer(cycles, times)) @ _pulse(times) / 8
+            self._at_nodes = passed * np.exp(-2j * np.pi * np.outer(self.lead + NODES, cycles))
+            self._offsets_hz = cycles * bandwidth
+
+    def span(self, earliest: float, latest: float) -> range:
+        """The taps that pulses centred between these two positions reach."""
+        return range(int(np.floor(earliest)) - self.lead, int(np.floor(latest)) - self.lead + self.width)
+
+    def __call__(self, rows: slice, fractions: Floats) -> Complex:
+        """Over (path, fraction, tap), with each path's gain. `fractions` broadcast to (path, fraction)."""
+        paths = self._paths[rows]
+        pulses = between_nodes(fractions, self._at_nodes)
+        if not self._spectra:
+            return pulses * paths.gain[:, None, None]
+        spectrum = pulses * (paths.gain[:, None] * self._spectra(paths, self._offsets_hz))[:, None]
+        # Sampling once a bandwidth folds the skirts into the band.
+        folded = np.zeros((*spectrum.shape[:2], self.width), complex)
+        folded[..., : self._reach + 1] = spectrum[..., self._reach :]
+        folded[..., -self._reach :] += spectrum[..., : self._reach]
+        return fft.ifft(folded, overwrite_x=True)
+
+
+def _pulse(times: Floats) -> Floats:
+    taper = np.i0(KAISER_BETA * np.sqrt(1 - (times / HALF_WIDTH) ** 2)) / np.i0(KAISER_BETA)
+    return np.sinc(times) * taper
 
 
 @cache
-def _pulse_table() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The pulse's taps for each fraction of a tap of delay, and their step to the next fraction."""
-    offsets = np.arange(1 - HALF_WIDTH, HALF_WIDTH + 1) - np.linspace(0, 1, TABLE_ROWS + 1)[:, None]
-    taper = np.i0(KAISER_BETA * np.sqrt(1 - (offsets / HALF_WIDTH) ** 2)) / np.i0(KAISER_BETA)
-    # A path exactly on a tap leaves the others exactly zero.
-    table = np.where(offsets % 1 == 0, offsets == 0, np.sinc(offsets) * taper)
-    return table, np.diff(table, axis=0, append=table[-1:])
-
-
-def pulse_span(earliest: float, latest: float) -> range:
-    """The taps that pulses centred between these two positions reach."""
-    return range(int(np.floor(earliest)) + 1 - HALF_WIDTH, int(np.floor(latest)) + HALF_WIDTH + 1)
-
-
-def add_pulses(
-    positions: NDArray[np.float64], gains: NDArray[np.complex128], span: range
-) -> NDArray[np.complex128]:
-    """The taps (row, tap) of `span`, from the positions in taps and the gains of paths (row, path)."""
-    table, slopes = _pulse_table()
-    taps = np.zeros((len(gains), len(span)), complex)
-    windows = sliding_window_view(taps, 2 * HALF_WIDTH, axis=1, writeable=True)
-    rows = np.arange(len(gains))
-    # One path of every row at a time, so that no two additions land on the same tap.
-    for position, gain in zip(positions.T, gains.T, strict=True):
-        whole = np.floor(position)
-        fraction = (position - whole) * TABLE_ROWS
-        entry = fraction.astype(int)
-        pulse = table[entry] + slopes[entry] * (fraction - entry)[:, None]
-        windows[rows, whole.astype(int) + 1 - HALF_WIDTH - span.start] += gain[:, None] * pulse
-    return taps
+def _to_coefficients() -> Floats:
+    return np.linalg.inv(chebyshev.chebvander(2 * NODES - 1, len(NODES) - 1))

@@ -1,17 +1,17 @@
 """A dataset's impulse responses before they are cut to length, made a block at a time to bound memory."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uwchan.channel.paths import Paths
-from uwchan.channel.pulses import add_pulses, pulse_span
+from uwchan.channel.kept import Kept
+from uwchan.channel.pulses import Pulses, row_blocks
 from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_SPAN
 
-BLOCK_VALUES = 2**19
-MAX_SPAN = 2_000_000
+_REMEMBERED_VALUES = 2**23
 
 Block = tuple[slice, slice, NDArray[np.complex128]]
 """Some links, some snapshots, and their taps (link, snapshot, tap). A link's blocks come together."""
@@ -34,42 +34,45 @@ class Response:
                 "lower taps.bandwidth_hz or taps.dynamic_range_db"
             )
 
+    def remembered(self) -> "Response":
+        """The same taps, made only once if they are few enough to hold."""
+        if self.link_count * self.snapshot_count * len(self.span) > _REMEMBERED_VALUES:
+            return self
+        blocks = list(self.blocks())
+        return replace(self, blocks=lambda: iter(blocks))
 
-def row_blocks(rows: int, width: int) -> Iterator[slice]:
-    """Runs of rows that are small enough to stay near the processor."""
-    step = max(BLOCK_VALUES // width, 1)
-    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
-
-def fitted_response(paths: Paths, count: int) -> Response:
+def fitted_response(kept: Kept, count: int) -> Response:
     """Each path on its nearest tap, with the longest link's last path on the last tap."""
-    if paths.delay.max() == 0:
+    if kept.delay.max() == 0:
         raise InputError("taps: `spacing: fit` needs paths at two different delays; give taps.bandwidth_hz")
-    rate = (count - 1) / paths.delay.max()
-    tap = np.rint(paths.delay * rate).astype(int)
+    rate = (count - 1) / kept.delay.max()
+    tap = np.rint(kept.delay * rate).astype(int)
 
     def blocks() -> Iterator[Block]:
-        for links in row_blocks(paths.link_count, count):
-            own = slice(paths.bounds[links.start], paths.bounds[links.stop])
+        for links in row_blocks(kept.link_count, count):
+            own = kept.of(links)
             taps = np.zeros((links.stop - links.start, count), complex)
-            np.add.at(taps, (paths.link[own] - links.start, tap[own]), paths.gain[own])
+            np.add.at(taps, (kept.paths.link[own] - links.start, tap[own]), kept.paths.gain[own])
             yield links, slice(0, 1), taps[:, None]
 
-    return Response(paths.link_count, 1, rate, range(count), blocks)
+    return Response(kept.link_count, 1, rate, range(count), blocks)
 
 
-def band_limited_response(paths: Paths, bandwidth: float) -> Response:
+def band_limited_response(kept: Kept, bandwidth: float) -> Response:
     """Each path as a pulse at its true delay, with one tap per 1/bandwidth."""
-    span = pulse_span(0, paths.delay.max() * bandwidth)
-    rank = np.arange(len(paths.link)) - paths.bounds[paths.link]
+    pulses = Pulses(kept.paths, kept.spectra, bandwidth)
+    span = pulses.span(0, kept.delay.max(initial=0) * bandwidth)
+    wholes, fractions = np.divmod(kept.delay * bandwidth, 1)
 
     def blocks() -> Iterator[Block]:
-        for links in row_blocks(paths.link_count, max(len(span), rank.max())):
-            own = slice(paths.bounds[links.start], paths.bounds[links.stop])
-            shape = (links.stop - links.start, rank[own].max(initial=0) + 1)
-            positions, gains = np.zeros(shape), np.zeros(shape, complex)
-            cells = (paths.link[own] - links.start, rank[own])
-            positions[cells], gains[cells] = paths.delay[own] * bandwidth, paths.gain[own]
-            yield links, slice(0, 1), add_pulses(positions, gains, span)[:, None]
+        for links in row_blocks(kept.link_count, len(span)):
+            own, taps = kept.of(links), np.zeros((links.stop - links.start) * len(span), complex)
+            for part in row_blocks(own.stop - own.start, 16 * pulses.width):
+                rows = slice(own.start + part.start, own.start + part.stop)
+                starts = (kept.paths.link[rows] - links.start) * len(span) + wholes[rows].astype(int)
+                places = starts[:, None] + np.arange(pulses.width)
+                np.add.at(taps, places.ravel(), pulses(rows, fractions[rows, None]).ravel())
+            yield links, slice(0, 1), taps.reshape(-1, 1, len(span))
 
-    return Response(paths.link_count, 1, bandwidth, span, blocks)
+    return Response(kept.link_count, 1, bandwidth, span, blocks)

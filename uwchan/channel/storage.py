@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import netCDF4
 import numpy as np
 import xarray as xr
 
-from uwchan.channel.layout import FORMAT_VERSION, VARIABLES
-from uwchan.core.errors import InputError
+from uwchan.channel.reader import FORMAT_VERSION, channel_file, read_taps
 from uwchan.core.files import atomic
+from uwchan.core.variables import attributes
 
 __all__ = ["FORMAT_VERSION", "open_channel", "write_channel"]
 
@@ -62,12 +61,12 @@ def _chunk_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 def open_channel(path: str | Path) -> xr.Dataset:
     """A channel file, read whole, with its taps as the complex variable `cir`."""
+    with channel_file(Path(path)) as file:
+        cir = read_taps(file)
     with opened(Path(path)) as stored:
         real = stored["cir_real"].variable
-        cir = real.values.astype(complex)
-        cir.imag = stored["cir_imag"].values
         channel = stored.drop_vars(list(PARTS)).load().drop_encoding()
-    channel["cir"] = real.dims, cir, real.attrs | {"long_name": VARIABLES["cir"][1]}
+    channel["cir"] = real.dims, cir, real.attrs | {"long_name": attributes("cir")["long_name"]}
     _rename_units(channel, CF_DECIBEL, "dB")
     if "time" in channel.variables:
         attrs = channel["time"].attrs
@@ -84,29 +83,10 @@ def _rename_units(channel: xr.Dataset, old: str, new: str) -> None:
 @contextmanager
 def opened(path: Path) -> Iterator[xr.Dataset]:
     """A channel file whose format has been checked, and whose values are read on demand."""
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file; `snakemake channels` writes results/channels/")
-    try:
-        with netCDF4.Dataset(path) as file:
-            _check_format(path, file)
-        with xr.open_dataset(
+    with (
+        channel_file(path),
+        xr.open_dataset(
             path, engine="netcdf4", cache=False, decode_times=False, decode_timedelta=False
-        ) as stored:
-            yield stored
-    except (OSError, RuntimeError):
-        raise InputError(
-            f"{path}: this is not a NetCDF file, or it is damaged; give a channel's .nc"
-        ) from None
-
-
-def _check_format(path: Path, file: netCDF4.Dataset) -> None:
-    version = getattr(file, "format_version", None)
-    if version is not None and str(version).split(".")[0] != str(FORMAT_VERSION):
-        raise InputError(
-            f"{path}: the file has format version {version}, and this uwchan reads version "
-            f"{FORMAT_VERSION}; upgrade to a newer uwchan"
-        )
-    missing = [name for name in (*PARTS, "delay", "tap_rate", "gain_db") if name not in file.variables]
-    if missing or version is None:
-        lacking = missing[0] if missing else "format_version"
-        raise InputError(f"{path}: not a channel file, as it has no {lacking}; use one of results/channels/")
+        ) as stored,
+    ):
+        yield stored

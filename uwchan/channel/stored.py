@@ -4,7 +4,10 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from uwchan.core.errors import InputError, about
+from uwchan.ocean.absorption import thorp
 from uwchan.ocean.scenario import Beams, Motion, Scenario, Taps
 from uwchan.propagation.links import select_links
 
@@ -66,21 +69,41 @@ def _cuts_again(scenario: Scenario) -> bool:
 
 
 def _cut_again(scenario: Scenario, channel: "xr.Dataset") -> "xr.Dataset":
-    from uwchan.channel.layout import CUT_VARIABLES
     from uwchan.channel.measured import shorten
     from uwchan.channel.taps import cut_taps
+    from uwchan.core.variables import TAP_VARIABLES
 
     if "path" not in channel.dims:
         return shorten(channel, scenario.taps) if scenario.taps else channel
     taps, motion = _settings(scenario, channel)
-    arrivals = channel.drop_vars(CUT_VARIABLES, errors="ignore")
+    arrivals = channel.drop_vars(list(TAP_VARIABLES), errors="ignore")
     arrivals.attrs.pop("motion", None)
-    return cut_taps(arrivals, taps, motion)
+    return cut_taps(_with_absorption(arrivals), taps, motion)
+
+
+def _with_absorption(arrivals: "xr.Dataset") -> "xr.Dataset":
+    """A file of uwchan 0.1 does not say what each path lost, but its own oceans had Thorp's absorption."""
+    from uwchan.channel.layout import per_link
+    from uwchan.core.variables import variable
+
+    first = json.loads(json.loads(arrivals.attrs.get("origin", "{}")).get("scenario", "{}"))
+    if "path_absorption_db" in arrivals or "water" not in first:
+        return arrivals
+    frequency, *speeds = (
+        per_link(arrivals, name, like="path_count")
+        for name in ("frequency", "source_sound_speed", "receiver_sound_speed")
+    )
+    db_per_s = np.repeat(
+        thorp(frequency) / 1000 * np.mean(speeds, axis=0), arrivals["path_count"].values.ravel()
+    )
+    absorbed = (db_per_s * arrivals["path_delay"].values).astype(np.float32)
+    return arrivals.assign(path_absorption_db=variable("path_absorption_db", ("path",), absorbed))
 
 
 def _settings(scenario: Scenario, stored: "xr.Dataset") -> tuple[Taps, Motion | None]:
     """The scenario's taps and motion, or the file's where it gives none. `motion: null` stills it."""
-    taps = scenario.taps or Taps(**json.loads(stored.attrs["taps"]))
+    # Before there was a choice, gains were those at the carrier.
+    taps = scenario.taps or Taps(**{"gains": "carrier"} | json.loads(stored.attrs["taps"]))
     motion = scenario.motion
     if "motion" not in scenario.model_fields_set and "motion" in stored.attrs:
         motion = Motion(**json.loads(stored.attrs["motion"]))

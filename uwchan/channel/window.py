@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from uwchan.channel.response import Response
 from uwchan.core.errors import InputError
-from uwchan.core.limits import MAX_TAPS
+from uwchan.core.limits import MAX_TAPS, MAX_VALUES
 from uwchan.ocean.scenario import Taps
 
 ENERGY_SHARE = 0.99
-MAX_VALUES = 100_000_000
 
 
 def check_size(links: int, snapshots: int, taps: int) -> None:

@@ -31,6 +31,12 @@ MAX_MODES_SECONDS = 600  # nominal, for one group of ranges
 MAX_MODES_VALUES = 10_000_000  # links × samples of their impulse responses
 
 # Channels
+MAX_VALUES = 100_000_000  # links × snapshots × taps
+MAX_SPAN = 2_000_000  # taps from the first kept path to the last
+MAX_DURATION_S = 3600
+MAX_SPEED_M_S = 15
+MAX_PATH_SNAPSHOTS = 100_000_000
+MAX_SEABED_BOUNCES = 100_000_000
 
 # Replay, exports and recordings
 MAX_TRANSMITTED_SAMPLES = 500_000_000

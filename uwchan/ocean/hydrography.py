@@ -22,7 +22,7 @@ COLDEST_C = -2.0
 # A round 1500 m/s passes for the open sea from 10 to 16 °C; a lake or the Baltic is 30 m/s slower or more.
 SEA_SPEED_SLACK_M_S = 12.0
 # Across these, sound speed and absorption are as good as linear.
-_LINEAR_OVER_C, _LINEAR_OVER_M_S, _LINEAR_OVER_M = 1.0, 15.0, 500.0
+_LINEAR_OVER_C, _LINEAR_OVER_M_S, _LINEAR_OVER_M = 1.0, 10.0, 500.0
 
 
 def typed_depths(water: Water) -> Floats:

@@ -1,7 +1,6 @@
 """The water and seabed between source and receivers, whether a scenario or a .env described them."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,10 +30,6 @@ class Medium:
         return bool(np.ptp(self.speeds) > 0)
 
     @property
-    def constant(self) -> bool:
-        return not self.refracts
-
-    @property
     def is_flat(self) -> bool:
         return bool(np.ptp(self.track[:, 1]) == 0)
 
@@ -57,10 +52,11 @@ class Medium:
         return self.at(self.speeds, np.asarray(depths)[:, None], ranges)
 
     def at(self, table: Floats, depths: ArrayLike, ranges: ArrayLike) -> Floats:
-        """A table over (depths, ranges) at some points, whose coordinates broadcast."""
+        """Tables over (..., depths, ranges) at some points, whose coordinates broadcast."""
         (upper, lower, down), (near, far, along) = _cell(depths, self.depths), _cell(ranges, self.ranges)
         above, below = (
-            table[row, near] + along * (table[row, far] - table[row, near]) for row in (upper, lower)
+            table[..., row, near] + along * (table[..., row, far] - table[..., row, near])
+            for row in (upper, lower)
         )
         return above + down * (below - above)
 
@@ -78,10 +74,6 @@ class Medium:
         inside = (self.track[:, 0] > 0) & (self.track[:, 0] < reach)
         ranges = np.unique([0, *self.track[inside, 0], reach])
         return replace(self, track=np.column_stack([ranges, self.seabed_at(ranges)]))
-
-
-def medium(scenario: Any) -> Medium:
-    return scenario.medium()
 
 
 def _cell(points: ArrayLike, grid: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:

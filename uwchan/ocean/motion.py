@@ -7,10 +7,9 @@ from pydantic import Field, model_validator
 
 from uwchan.core.errors import InputError
 from uwchan.core.inputs import Model
+from uwchan.core.limits import MAX_DURATION_S, MAX_SPEED_M_S
 
 GRAVITY_M_S2 = 9.81
-MAX_DURATION_S = 3600
-MAX_SPEED_M_S = 15
 # Deep-water waves break once their significant height (4 RMS) is a seventh of their length.
 MAX_RMS_HEIGHT_PER_LENGTH = 1 / 28
 

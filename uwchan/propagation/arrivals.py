@@ -1,54 +1,30 @@
 """The arrivals dataset: links, their paths in a contiguous ragged array, and the ocean."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple, fields, replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from uwchan.core.variables import attributes
 from uwchan.ocean.medium import Medium
 from uwchan.ocean.scenario import Scenario
-from uwchan.propagation.bellhop.convergence import SETTLED, UNCHECKED, UNSETTLED
+from uwchan.ocean.strata import Strata, Stratum
 from uwchan.propagation.links import POSITION_KEYS, typed_positions
-from uwchan.propagation.paths import Paths
+from uwchan.propagation.paths import PATH_DIMS, Paths
 
-_DOWN = {"positive": "down"}
-_ATTRIBUTES: dict[str, tuple[Any, ...]] = {
-    "member": ("1", "ensemble member"),
-    "source_depth": ("m", "source depth"),
-    "receiver_depth": ("m", "receiver depth"),
-    "receiver_range": ("m", "horizontal distance from source to receiver"),
-    "frequency": ("Hz", "carrier frequency", {"standard_name": "sound_frequency"}),
-    "path_count": (
-        "1",
-        "number of paths",
-        {"comment": "The path variables list each link's in turn, in C order"},
-    ),
-    "beam_change_db": ("dB", "change in the link's energy between the last two beam counts"),
-    "step_change_db": ("dB", "relative change in the link's taps between the last two steps"),
-    "settled": (
-        "1",
-        "whether more beams and a shorter step left the link as it was",
-        {
-            "flag_values": np.array([UNCHECKED, UNSETTLED, SETTLED], np.int8),
-            "flag_meanings": "unchecked unsettled settled",
-        },
-    ),
-    "source_sound_speed": ("m s-1", "sound speed at the source"),
-    "receiver_sound_speed": ("m s-1", "sound speed at the receiver"),
-    "path_delay": ("s", "travel time of the path"),
-    "path_gain_real": ("1", "real part of the path's baseband gain, relative to 1 m"),
-    "path_gain_imag": ("1", "imaginary part of the path's baseband gain, relative to 1 m"),
-    "path_launch_angle": ("degree", "angle below the horizontal at the source"),
-    "path_arrival_angle": ("degree", "angle below the horizontal at the receiver"),
-    "path_surface_bounces": ("1", "number of surface reflections"),
-    "path_bottom_bounces": ("1", "number of seabed reflections"),
-    "depth": ("m", "depth of the sound-speed profile", {"standard_name": "depth", **_DOWN}),
-    "profile_range": ("m", "range of the sound-speed profile"),
-    "sound_speed": ("m s-1", "sound speed", {"standard_name": "speed_of_sound_in_sea_water"}),
-    "track_range": ("m", "range along the track"),
-    "seabed_depth": ("m", "water depth", {"standard_name": "sea_floor_depth_below_sea_surface"}),
-}
+# The variable stratum_<name> of each of a Stratum's fields.
+_STRATUM_NAMES = (
+    "thickness",
+    "sound_speed",
+    "density",
+    "attenuation",
+    "shear_speed",
+    "shear_attenuation",
+    "sound_speed_is_ratio",
+    "shear_speed_is_ratio",
+)
 # The ending of a scenario's key gives its unit.
 _UNITS = {
     "_c": "degree_Celsius",
@@ -73,26 +49,49 @@ def arrivals_dataset(
     coords = _link_coordinates(scenario, frequency_hz, positions)
     dims = [name for name, (own, _) in coords.items() if own == (name,)]
     shape = [len(coords[dim][1]) for dim in dims]
-    columns = {
-        "path_delay": paths.delay,
-        "path_gain_real": paths.gain.real,
-        "path_gain_imag": paths.gain.imag,
-        "path_launch_angle": paths.launch_angle,
-        "path_arrival_angle": paths.arrival_angle,
-        "path_surface_bounces": paths.surface_bounces,
-        "path_bottom_bounces": paths.bottom_bounces,
-    }
+    columns = paths.columns | {"gain_real": paths.gain.real, "gain_imag": paths.gain.imag}
+    del columns["link"], columns["gain"]
     dataset = xr.Dataset(
         {name: (dims, values.reshape(shape)) for name, values in per_link.items()}
-        | {name: (["path"], values) for name, values in columns.items()},
+        | {f"path_{name}": (PATH_DIMS[: values.ndim], values) for name, values in columns.items()},
         coords,
     )
     if medium:
-        dataset = dataset.assign(_ocean(medium))
+        dataset = dataset.assign(_water(medium, frequency_hz))
+        # A .env may hold absorption of its own, beside any formula.
+        if medium.seabed or medium.absorption != "none":
+            dataset.attrs["absorption"] = medium.absorption
+    if medium and medium.seabed:
+        # Each member's own layers are needed to cut its taps.
+        oceans = scenario.members() if scenario.ensemble and medium.seabed.layers else []
+        dataset = dataset.assign(_strata([ocean.medium() for ocean in oceans] or [medium], bool(oceans)))
+        assert scenario.seabed
+        names = [layer.name or "sediment" for layer in scenario.seabed.layers or ()]
+        dataset.attrs["strata"] = ", ".join(["water", *names, scenario.seabed.name or "half-space"])
     for name, variable in dataset.variables.items():
-        units, long_name, *more = _ATTRIBUTES[str(name)]
-        variable.attrs.update({"units": units, "long_name": long_name}, **more[0] if more else {})
+        variable.attrs.update(attributes(str(name)))
     return dataset.assign(_drawn(scenario))
+
+
+def paths_of(arrivals: xr.Dataset) -> Paths:
+    """A dataset's table of paths. Where it does not say what the water absorbed, that is 0."""
+    counts = arrivals["path_count"].values.ravel()
+    names = [field.name for field in fields(Paths)]
+    columns = {name: arrivals[f"path_{name}"].values for name in names if f"path_{name}" in arrivals}
+    columns.setdefault("absorption_db", np.zeros(counts.sum(), np.float32))
+    gain = arrivals["path_gain_real"].values + 1j * arrivals["path_gain_imag"].values
+    return Paths(link=np.repeat(np.arange(len(counts)), counts), gain=gain, **columns)
+
+
+def strata_of(arrivals: xr.Dataset) -> list[Strata]:
+    """A dataset's seabed, or that of each of its members."""
+    columns = [arrivals[f"stratum_{name}"].values for name in _STRATUM_NAMES]
+    seabeds = []
+    for rows in np.stack(columns, axis=-1).reshape(-1, arrivals.sizes["stratum"], len(columns)).tolist():
+        water, *layers, below = (Stratum(*row) for row in rows)
+        below = replace(below, thickness_m=np.inf)
+        seabeds.append(Strata(tuple(layers), below, water.sound_speed_m_s, water.density_kg_m3))
+    return seabeds
 
 
 def _link_coordinates(
@@ -119,9 +118,37 @@ def _drawn(scenario: Scenario) -> dict[str, xr.Variable]:
     return variables
 
 
-def _ocean(medium: Medium) -> dict[str, xr.DataArray]:
-    speed = xr.DataArray(medium.speeds, {"depth": medium.depths, "profile_range": medium.ranges})
+def _water(medium: Medium, frequency_hz: float) -> dict[str, xr.DataArray]:
+    tables = {
+        "sound_speed": medium.speeds,
+        "temperature": medium.temperatures,
+        "salinity": medium.salinities,
+        "absorption_db_km": medium.absorption_db_km(frequency_hz) if medium.seabed else None,
+    }
+    axes = {"depth": medium.depths, "profile_range": medium.ranges}
     return {
-        "sound_speed": speed if len(medium.ranges) > 1 else speed.isel(profile_range=0, drop=True),
-        "seabed_depth": xr.DataArray(medium.track[:, 1], {"track_range": medium.track[:, 0]}),
+        name: xr.DataArray(table, axes).isel(
+            profile_range=slice(None) if medium.ranges[1:].size else 0, drop=True
+        )
+        for name, table in tables.items()
+        if table is not None
+    } | {"seabed_depth": xr.DataArray(medium.track[:, 1], {"track_range": medium.track[:, 0]})}
+
+
+def _strata(oceans: Sequence[Medium], of_members: bool) -> dict[str, xr.Variable]:
+    """Over `stratum`: the water at the seabed, any layers, and the half-space."""
+    table = np.array(
+        [
+            [
+                astuple(Stratum(np.inf, seabed.water_speed_m_s, seabed.water_density_kg_m3, 0)),
+                *map(astuple, (*seabed.layers, seabed.half_space)),
+            ]
+            for ocean in oceans
+            if (seabed := ocean.seabed)
+        ]
+    )
+    table[np.isinf(table)] = np.nan
+    return {
+        f"stratum_{name}": xr.Variable(("member", "stratum"), column)[slice(None) if of_members else 0]
+        for name, column in zip(_STRATUM_NAMES, np.moveaxis(table, -1, 0), strict=True)
     }

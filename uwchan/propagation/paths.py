@@ -1,6 +1,6 @@
 """A table of paths for many links, and the arithmetic on it. Nothing here loops over links or paths."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,6 +10,8 @@ import numpy as np
 SAME_PATH_PERIODS = 0.25
 SAME_PATH_FRESNEL_ANGLES = 2.0
 
+PATH_DIMS = ("path", "bounce")
+
 
 @dataclass(frozen=True)
 class Paths:
@@ -17,22 +19,43 @@ class Paths:
 
     link: np.ndarray
     delay: np.ndarray
-    gain: np.ndarray
+    gain: np.ndarray  # at the carrier
     launch_angle: np.ndarray
     arrival_angle: np.ndarray
     surface_bounces: np.ndarray
     bottom_bounces: np.ndarray
+    absorption_db: np.ndarray  # what the water took from that gain
+    # Under Francois and Garrison's formula: means over the water, weighted by what it absorbs.
+    temperature: np.ndarray | None = None
+    salinity: np.ndarray | None = None
+    depth: np.ndarray | None = None
+    # Over layers: (path, bounce). The last column holds for all later bounces, so a flat sea needs one.
+    grazing_angle: np.ndarray | None = None
+    seabed_water_speed: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.link)
 
-    def __getitem__(self, rows: np.ndarray) -> Self:
-        return type(self)(*(column[rows] for column in vars(self).values()))
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(**{name: column[rows] for name, column in self.columns.items()})
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        return {name: column for name, column in vars(self).items() if column is not None}
 
     @classmethod
     def concatenate(cls, tables: Sequence[Self]) -> Self:
-        columns = zip(*(vars(table).values() for table in tables), strict=True)
-        return cls(*map(np.concatenate, columns))
+        return cls(**{name: stacked([vars(table)[name] for table in tables]) for name in tables[0].columns})
+
+    def bounces(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+        """For each column of bounces off layers: the rows that have it, angles, speeds and how often."""
+        if self.grazing_angle is None or self.seabed_water_speed is None:
+            return
+        last = self.grazing_angle.shape[1] - 1
+        for bounce in range(min(last + 1, self.bottom_bounces.max(initial=0))):
+            rows = np.flatnonzero(self.bottom_bounces > bounce)
+            times = self.bottom_bounces[rows] - bounce if bounce == last else np.ones(len(rows), int)
+            yield rows, self.grazing_angle[rows, bounce], self.seabed_water_speed[rows, bounce], times
 
     def counts(self, links: int) -> np.ndarray:
         return np.bincount(self.link, minlength=links)
@@ -41,16 +64,25 @@ class Paths:
         return np.bincount(self.link, abs(self.gain) ** 2, links)
 
 
+def stacked(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Columns end to end. Those over bounces are widened to the widest."""
+    if columns[0].ndim > 1:
+        width = max(column.shape[1] for column in columns)
+        columns = [column.take(np.arange(width), axis=1, mode="clip") for column in columns]
+    return np.concatenate(columns)
+
+
 def from_rows(link: np.ndarray, rows: np.ndarray, frequency_hz: float) -> Paths:
     """The rows of a .arr that carry any sound, as baseband gains."""
     amplitude, phase, delay, *imaginary, launch, arrival, surface, bottom = np.asarray(rows, float).T
     omega = 2 * np.pi * frequency_hz
     # Absorption is in the delay's imaginary part, or in the oldest files, in the amplitude.
-    gain = amplitude * np.exp(omega * sum(imaginary) + 1j * (np.radians(phase) - omega * delay))
+    nepers = -omega * sum(imaginary, np.zeros(len(delay)))
+    gain = amplitude * np.exp(1j * (np.radians(phase) - omega * delay) - nepers)
     angles = launch.astype(np.float32), arrival.astype(np.float32)
-    paths = Paths(
-        link.astype(np.int32), delay, gain, *angles, surface.astype(np.int32), bottom.astype(np.int32)
-    )
+    bounces = surface.astype(np.int32), bottom.astype(np.int32)
+    absorption = (20 / np.log(10) * nepers).astype(np.float32)
+    paths = Paths(link.astype(np.int32), delay, gain, *angles, *bounces, absorption)
     return paths[abs(gain) ** 2 > 0]
 
 
@@ -91,6 +123,7 @@ def join(rows: Paths, frequency_hz: float) -> Paths:
         mean(rows.arrival_angle),
         rows.surface_bounces[first],
         rows.bottom_bounces[first],
+        mean(rows.absorption_db),
     )
     return by_delay(paths)
 

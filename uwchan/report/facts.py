@@ -7,6 +7,7 @@ from uwchan.channel.summary import link_table
 from uwchan.propagation.links import link_names
 
 MOST_NAMED_LINKS = 50
+FORMULAS = {"francois-garrison": "Francois–Garrison", "thorp": "Thorp", "none": "none"}
 
 # The variable, its label, the factor to the unit shown, and the unit.
 QUANTITIES = [
@@ -32,14 +33,47 @@ def channel_facts(channel: xr.Dataset) -> dict[str, str]:
     links = link_table(channel)
     for name, label, factor, unit in QUANTITIES:
         stored = channel[name] if name in channel.variables else [link.get(name, np.nan) for link in links]
-        values = factor * np.ravel(stored)
-        values = values[~np.isnan(values)]
-        if values.size:
-            ends = dict.fromkeys(_amount(end, unit) for end in (values.min(), values.max()))
-            facts[label] = " to ".join(ends)
+        if span := _span(factor * np.ravel(stored), unit):
+            facts[label] = span
+    facts |= ocean_facts(channel)
     if "residual_db" in channel.attrs:
         facts["Left unexplained"] = _amount(channel.attrs["residual_db"], "dB")
     return facts
+
+
+def ocean_facts(channel: xr.Dataset) -> dict[str, str]:
+    """The water, its absorption and the seabed, as far as the channel states them."""
+    facts = {}
+    water = [
+        f"{label}{_span(channel[name].values, unit)}"
+        for name, label, unit in (
+            ("sound_speed", "", "m/s"),
+            ("temperature", "", "°C"),
+            ("salinity", "salinity ", ""),
+        )
+        if name in channel
+    ]
+    if water:
+        facts["Water"] = ", ".join(water)
+    if formula := FORMULAS.get(channel.attrs.get("absorption", "")):
+        known = "absorption_db_km" in channel
+        facts["Absorption"] = formula + (
+            f", {_span(channel['absorption_db_km'].values, 'dB/km')}" if known else ""
+        )
+    if "stratum" in channel.dims:
+        facts["Seabed"] = "; over ".join(_stratum(channel, at) for at in range(1, channel.sizes["stratum"]))
+    return facts
+
+
+def _stratum(channel: xr.Dataset, at: int) -> str:
+    def span(name: str, unit: str) -> str:
+        return _span(channel[f"stratum_{name}"].values[..., at], unit)
+
+    name = channel.attrs["strata"].split(", ")[at]
+    thickness, shear = span("thickness", "m"), span("shear_speed", "m/s")
+    numbers = [span("sound_speed", "m/s"), span("density", "kg/m³"), span("attenuation", "dB/λ")]
+    numbers += [] if shear == "0 m/s" else [f"shear {shear}"]
+    return f"{thickness and thickness + ' of '}{name} ({', '.join(numbers)})"
 
 
 def channel_warnings(channel: xr.Dataset) -> list[str]:
@@ -65,6 +99,16 @@ def channel_warnings(channel: xr.Dataset) -> list[str]:
 def channel_summary(channel: xr.Dataset) -> str:
     facts = [f"  {label:<20}{value}" for label, value in channel_facts(channel).items()]
     return "\n".join([channel.attrs["scenario_title"], *facts, *channel_warnings(channel)])
+
+
+def _span(values: np.ndarray, unit: str) -> str:
+    """One amount, or the least and the most; nothing if all are NaN."""
+    known = np.ravel(values)[~np.isnan(values).ravel()]
+    return (
+        " to ".join(dict.fromkeys(_amount(end, unit) for end in (known.min(), known.max())))
+        if known.size
+        else ""
+    )
 
 
 def _amount(value: float, unit: str) -> str:

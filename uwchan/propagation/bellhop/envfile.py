@@ -1,7 +1,7 @@
 """Reading a user's .env: its ocean stays text, and only its grid, run type and beams are taken apart."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +43,7 @@ def read_env(path: Path) -> EnvFile:
     title = _title(records)
     start = records.line
     (frequency,) = records.numbers(1, "the frequency")
-    top = _top_options(records)
+    top, water = _top_options(records)
     profile = _profile(records, top)
     bottom = records.word("the bottom options", count=2).ljust(2)
     _skip_half_space(records, bottom[0])
@@ -65,7 +65,7 @@ def read_env(path: Path) -> EnvFile:
     return EnvFile(
         frequency,
         Waveguide(title, ocean, texts, box_depth, 1000 * box_km, _arrival_options(run)),
-        _medium(profile, files),
+        _with_absorption(_medium(profile, files), top, water),
         (sources, in_column, np.round(1000 * ranges_km, 9)),
         run[4] == "I",
         beam_count,
@@ -80,7 +80,8 @@ def _title(records: Records) -> str:
     return records.lines[records.line - 1].split("!")[0].strip(" \t,").strip("'\"").replace("''", "'")
 
 
-def _top_options(records: Records) -> str:
+def _top_options(records: Records) -> tuple[str, list[float]]:
+    """The options, and any temperature, salinity, pH and depth that they ask for."""
     if records.numbers(1, "the number of media") != [1]:
         raise records.fault("Bellhop takes one medium, so this may be a file for KRAKEN; keep only the water")
     top = records.word("the top options").ljust(6)
@@ -90,12 +91,18 @@ def _top_options(records: Records) -> str:
         )
     if top[5] == "I":
         raise records.fault("the option 'I' traces a single beam, which cannot give a channel; remove it")
-    if top[3] == "F":
-        records.numbers(4, "the Francois-Garrison parameters")
+    water = records.numbers(4, "the Francois-Garrison parameters") if top[3] == "F" else []
     for _ in range(records.count("biological layers") if top[3] == "B" else 0):
         records.numbers(5, "a biological layer")
     _skip_half_space(records, top[1])
-    return top
+    return top, water
+
+
+def _with_absorption(medium: Medium, top: str, water: list[float]) -> Medium:
+    if not water:
+        return replace(medium, absorption="thorp" if top[3] == "T" else "none")
+    heat, salt = (np.full(medium.speeds.shape, value) for value in water[:2])
+    return replace(medium, absorption="francois-garrison", temperatures=heat, salinities=salt)
 
 
 def _skip_half_space(records: Records, condition: str) -> None:

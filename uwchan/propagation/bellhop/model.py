@@ -4,7 +4,7 @@ arlpy's own Bellhop model rounds to six decimals, cannot set the step, goes thro
 errors, so this one is registered beside it. No other module imports arlpy.
 """
 
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from arlpy import uwapm
 from uwchan.ocean.medium import Medium
 from uwchan.propagation.bellhop.deck import BOX_MARGIN, Shot, Task, Waveguide, counted_rows, numbers
 from uwchan.propagation.bellhop.program import Solver, solve
+from uwchan.propagation.bellhop.seabed import envelope_table, reflection_table
 
 MODEL = "uwchan"
 _TASKS = {
@@ -30,7 +31,6 @@ _COMPUTE = {
     Task.INCOHERENT: partial(uwapm.compute_transmission_loss, mode=uwapm.incoherent),
 }
 _FEWEST_PROFILE_POINTS = 4  # arlpy refuses fewer
-_TABLE_ROWS = 1000
 
 Environment = dict[str, Any]
 
@@ -58,8 +58,9 @@ uwapm._models.append((MODEL, Bellhop))
 
 
 def ocean_solver(title: str, frequency_hz: float, medium: Medium, program: Path | None) -> Solver:
-    assert medium.seabed
-    below = medium.seabed.half_space
+    seabed = medium.seabed
+    assert seabed
+    below = seabed.half_space
     ocean = uwapm.create_env2d() | {
         "name": title,
         "frequency": frequency_hz,
@@ -68,14 +69,19 @@ def ocean_solver(title: str, frequency_hz: float, medium: Medium, program: Path 
         "soundspeed_interp": uwapm.linear,  # the default, a spline, overshoots
         "bottom_soundspeed": below.sound_speed_m_s,
         # arlpy's water weighs 1000 kg/m³, and only the ratio matters.
-        "bottom_density": below.density_kg_m3 * (1000 / medium.seabed.water_density_kg_m3),
+        "bottom_density": below.density_kg_m3 * (1000 / seabed.water_density_kg_m3),
         "bottom_absorption": below.attenuation_db_wavelength,
         "bottom_shear": (below.shear_speed_m_s, below.shear_attenuation_db_wavelength),
-        "bottom_table": _reflection_table(medium, frequency_hz),
         "thorp": medium.absorption == "thorp",
         "water_absorption": _water_absorption(medium, frequency_hz),
         "program": program,
     }
+
+    @cache
+    def table(of_paths: bool) -> str | None:
+        if of_paths and seabed.layers:
+            return envelope_table(seabed, frequency_hz)
+        return reflection_table(medium, frequency_hz)
 
     def run(shot: Shot, stem: Path) -> Any:
         env = ocean | {
@@ -88,6 +94,7 @@ def ocean_solver(title: str, frequency_hz: float, medium: Medium, program: Path 
             "nbeams": len(shot.angles),
             "angles": shot.angles,
             "step_m": shot.step_m,
+            "bottom_table": table(of_paths=shot.task in (Task.ARRIVALS, Task.RAYS)),
         }
         return _COMPUTE[shot.task](env, model=MODEL, fname_base=stem)
 
@@ -110,23 +117,6 @@ def _water_absorption(medium: Medium, frequency_hz: float) -> np.ndarray:
         return np.zeros((1, 2))
     per_second = medium.absorption_db_km(frequency_hz) / 1000 * medium.speeds
     return np.column_stack([medium.depths, per_second.mean(axis=1)])
-
-
-def _reflection_table(medium: Medium, frequency_hz: float) -> str | None:
-    """A .brc, for a seabed that one half-space cannot stand for: layers, or ratios to water that changes."""
-    seabed = medium.seabed
-    assert seabed
-    follows_water = seabed.half_space.sound_speed_is_ratio and np.ptp(medium.along_seabed(medium.speeds)) > 0
-    if not (seabed.layers or follows_water):
-        return None
-    angles = np.linspace(0, 90, 18_001)
-    reflection = seabed.reflection(frequency_hz, angles)
-    # Rows go where the reflection changes, as it does sharply at a critical angle.
-    change = np.cumsum(np.r_[0, abs(np.diff(reflection)) + np.radians(angles[1])])
-    rows = np.unique(np.searchsorted(change, np.linspace(0, change[-1], _TABLE_ROWS)))
-    return counted_rows(
-        np.column_stack([angles, abs(reflection), np.degrees(np.unwrap(np.angle(reflection)))])[rows]
-    )
 
 
 def _waveguide(env: Environment) -> Waveguide:

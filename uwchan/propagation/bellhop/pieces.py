@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,8 @@ from uwchan.propagation.bellhop.origins import stored_links
 from uwchan.propagation.bellhop.program import engine_name
 from uwchan.propagation.bellhop.refine import Refined, Refiner
 from uwchan.propagation.bellhop.setups import Setup, nominal_setup, set_up
-from uwchan.propagation.paths import Paths, from_rows, join, take_links
+from uwchan.propagation.bellhop.surroundings import with_surroundings
+from uwchan.propagation.paths import PATH_DIMS, Paths, from_rows, join, stacked, take_links
 
 
 def trace_piece(
@@ -52,6 +54,7 @@ def trace_piece(
                     f"{MAX_PATHS:,}; ask for fewer links, or narrow source.angles_deg"
                 )
             refined = refiner.refine(folder / block.name)
+            refined = replace(refined, paths=with_surroundings(refined.paths, setup))
         advance_by(1)
         links = np.ravel_multi_index(places, shape).ravel()
         return refined, {"link": links, **_per_link(refined.paths, refined.changes, setup)}
@@ -64,10 +67,14 @@ def trace_piece(
     ):
         results, tables = zip(*threads.map(trace_block, blocks), strict=True)
     paths = Paths.concatenate([result.paths for result in results])
-    columns = vars(paths) | {"gain": paths.gain.real, "gain_imag": paths.gain.imag}
+    columns = paths.columns | {"gain": paths.gain.real, "gain_imag": paths.gain.imag}
     return xr.Dataset(
         {name: ("link", np.concatenate([table[name] for table in tables])) for name in tables[0]}
-        | {f"of_path_{name}": ("path", column) for name, column in columns.items() if name != "link"},
+        | {
+            f"of_path_{name}": (PATH_DIMS[: column.ndim], column)
+            for name, column in columns.items()
+            if name != "link"
+        },
         attrs={
             "engine": engine_name(program),
             "beam_count": max(result.beam_count for result in results),
@@ -79,9 +86,7 @@ def trace_piece(
 def join_pieces(problem: Scenario, solved: Sequence[xr.Dataset]) -> xr.Dataset:
     """The arrivals. If there are none at all, the attribute `silence` gives the likely cause."""
     nominal = nominal_setup(problem)
-    whole = {
-        str(name): np.concatenate([piece[name].values for piece in solved]) for name in solved[0].variables
-    }
+    whole = {str(name): stacked([piece[name].values for piece in solved]) for name in solved[0].variables}
     order = np.argsort(whole.pop("link"))
     columns = {name.removeprefix("of_path_"): whole.pop(name) for name in list(whole) if "of_path_" in name}
     columns["gain"] = columns["gain"] + 1j * columns.pop("gain_imag")

@@ -5,13 +5,13 @@ import xarray as xr
 
 from uwchan.channel.layout import per_link
 from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_PATH_SNAPSHOTS
 from uwchan.ocean.motion import Motion
 
 MAX_TRAVEL_PER_DISTANCE = 0.05
 # Across this much, a level ray bends by 2°.
 MAX_SPEED_CHANGE_M_S = 1.0
 MAX_JITTER_TAPS = 1.0
-MAX_PATH_SNAPSHOTS = 100_000_000
 
 
 def check_travel(arrivals: xr.Dataset, motion: Motion) -> None:

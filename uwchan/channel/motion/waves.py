@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy import fft
 
-from uwchan.channel.drift import Rays
+from uwchan.channel.motion.delays import Rays
 from uwchan.channel.snapshots import SNAPSHOTS_PER_CYCLE
 from uwchan.ocean.motion import GRAVITY_M_S2, Motion
 

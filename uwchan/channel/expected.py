@@ -1,0 +1,89 @@
+"""A quick guess at a scenario's channel, without tracing: enough to estimate the time of its experiments."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from uwchan.channel.shape import ChannelShape, channel_shape
+from uwchan.ocean.medium import Medium
+from uwchan.ocean.scenario import Scenario, Seabed
+from uwchan.propagation.links import typed_positions
+
+# Where a file holds no ocean to guess from.
+_USUAL_TAPS = 200
+_USUAL_SNAPSHOTS_PER_S = 100
+_BOUNCES = 400
+# A pulse between two taps needs about this many more.
+_PULSE_TAPS = 4
+
+
+def expected_shape(scenario: Scenario) -> ChannelShape:
+    taps, motion = scenario.taps, scenario.motion
+    positions = [
+        np.atleast_1d(typed or 0.0) for typed in typed_positions(scenario.source, scenario.receiver).values()
+    ]
+    links = math.prod(map(len, positions)) * (scenario.ensemble.members if scenario.ensemble else 1)
+    count, bandwidth = _USUAL_TAPS, (taps and taps.bandwidth_hz) or 0.0
+    if scenario.origin and scenario.origin.suffix.lower() == ".nc":
+        stored = channel_shape(scenario.origin)
+        if not (taps or motion):
+            return stored
+        count, links = stored.taps, stored.links
+    if taps and taps.count != "auto":
+        count = taps.count
+    elif bandwidth and (ocean := _ocean(scenario, positions)):
+        frequency, medium, ends = ocean
+        fan = (scenario.source and scenario.source.angles_deg) or (-90, 90)
+        corners = itertools.product(*({values.min(), values.max()} for values in ends))
+        count = _PULSE_TAPS + round(
+            bandwidth * max(_spread_s(medium, frequency, fan, *link) for link in corners)
+        )
+    if not motion:
+        return ChannelShape(count, links=links)
+    snapshots = math.ceil(motion.duration_s * _USUAL_SNAPSHOTS_PER_S)
+    return ChannelShape(count, True, int(motion.duration_s * bandwidth) + 1, links, snapshots)
+
+
+def _ocean(scenario: Scenario, typed: list[np.ndarray]) -> tuple[float, Medium, list[np.ndarray]] | None:
+    """The carrier, the medium and the positions. A .env is taken to lie on sand."""
+    if scenario.frequency_hz:
+        return scenario.frequency_hz, scenario.medium(), typed
+    if not scenario.origin or scenario.origin.suffix.lower() != ".env":
+        return None
+    from uwchan.propagation.bellhop.envfile import read_env
+
+    env = read_env(scenario.origin)
+    medium = replace(env.medium, seabed=Seabed(name="sand").under(env.medium.speeds[-1, 0], 1000))
+    return (
+        env.frequency_hz,
+        medium,
+        [given if given.any() else own for given, own in zip(typed, env.positions, strict=True)],
+    )
+
+
+def _spread_s(
+    medium: Medium,
+    frequency: float,
+    fan: tuple[float, float],
+    source: float,
+    receiver: float,
+    distance: float,
+) -> float:
+    """The time in which 99% of one link's energy arrives, by images in a flat sea of the mean speed."""
+    assert medium.seabed
+    depth = medium.typical_depth(distance)
+    source, receiver = depth * np.minimum(np.array([source, receiver]) / medium.seabed_at([0, distance]), 1)
+    copy = np.arange(-_BOUNCES, _BOUNCES + 1)
+    drop = copy * depth + np.where(copy % 2, depth - receiver, receiver) - source
+    length, angle = np.hypot(drop, distance), np.degrees(np.arctan2(drop, distance))
+    speed = medium.speed_at(np.linspace(0, depth), np.zeros(1)).mean()
+    # Slower water at the seabed steepens every bounce.
+    bending = min(medium.seabed.water_speed_m_s / speed, 1)
+    reflected = abs(medium.seabed.reflection(frequency, np.degrees(np.arccos(bending * distance / length))))
+    absorbed_db = medium.absorption_db_km(frequency).mean() * (length - length.min()) / 1000
+    energy = reflected ** (2 * ((abs(copy) + (copy > 0)) // 2)) * 10 ** (-absorbed_db / 10) / length**2
+    order = np.argsort(length)
+    running = np.cumsum((energy * ((angle >= fan[0]) & (angle <= fan[1])))[order])
+    return float(length[order][running.searchsorted(0.99 * running[-1])] - length.min()) / speed

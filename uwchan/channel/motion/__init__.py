@@ -1,0 +1,1 @@
+"""Channels whose ends and surface move."""
