@@ -1,107 +1,92 @@
-"""A map of transmission loss between the source and the farthest receiver."""
-
-import tempfile
-from dataclasses import replace
-from pathlib import Path
+"""What is drawn of an ocean: a map of transmission loss out to the farthest receiver, and eigenrays."""
 
 import numpy as np
 import xarray as xr
 
 from uwchan.core.errors import about
 from uwchan.ocean.scenario import Scenario
-from uwchan.propagation.bellhop.corrections import clear_shot
-from uwchan.propagation.bellhop.deck import Shot, Task
-from uwchan.propagation.bellhop.origins import origin
-from uwchan.propagation.bellhop.pilot import Pilot, run_pilot
-from uwchan.propagation.bellhop.program import find_program
-from uwchan.propagation.bellhop.setups import Setup, nominal_setup
+from uwchan.propagation.bellhop.pictures import eigenrays, intensity_map
+from uwchan.propagation.bellhop.setups import has_ocean, nominal_setup
+from uwchan.propagation.engines import BUILT_IN, find_program
 
 DEPTHS, RANGES = 120, 400
-SAMPLES_IN_A_FRINGE = 3
-_SAMPLES_IN_A_CELL = 12
-_BEAMS = 4000
-_POINTS = 8e6  # about a second, and well under pelagic's cap
+MOST_EIGENRAYS = 10
 
 
-def views(problem: Scenario, bellhop: str = "pelagic") -> xr.Dataset:
-    """What the report draws of an ocean, storable as netCDF. Empty where there is no ocean."""
-    loss = transmission_loss(problem, bellhop)
-    return xr.Dataset() if loss is None else loss.to_dataset()
-
-
-def transmission_loss(scenario: Scenario, bellhop: str = "pelagic") -> xr.DataArray | None:
+def transmission_loss(scenario: Scenario, bellhop: str = BUILT_IN) -> xr.DataArray | None:
     """The loss in dB over (depth, range) from the first source; NaN in the seabed and in shadow.
 
     The attribute `kind` is "coherent" where the interference pattern can be sampled finely enough, and then
     each cell is the mean of its samples' intensity; otherwise it is "incoherent".
     Stored arrivals and channels have no ocean to map, and give None.
     """
-    if scenario.origin and not origin(scenario, ".env"):
+    if not has_ocean(scenario):
         return None
     with about(scenario.label):
         setup = nominal_setup(scenario, find_program(bellhop))
-        pattern, peak_db = _pattern(scenario)
-        shot = replace(_map_shot(setup), pattern_db=pattern)
-        with tempfile.TemporaryDirectory() as scratch:
-            pressure = abs(setup.solver(shot, Path(scratch, "map"))).astype(float)
-    intensity = (pressure**2).reshape(DEPTHS, -1, RANGES, pressure.shape[1] // RANGES).mean(axis=(1, 3))
-    _, depths, ranges = _grid(setup, DEPTHS, RANGES).positions
+        intensity, depths, ranges, kind = intensity_map(setup, DEPTHS, RANGES)
     is_lit = (depths[:, None] < setup.medium.seabed_at(ranges)) & (intensity > 0)
-    loss = -10 * np.log10(np.where(is_lit, intensity, np.nan)) - peak_db
     return xr.DataArray(
-        loss.astype(np.float32),
+        -10 * np.log10(np.where(is_lit, intensity, np.nan)).astype(np.float32),
         {
             "depth": ("depth", depths, {"units": "m", "long_name": "depth"}),
             "range": ("range", ranges, {"units": "m", "long_name": "range"}),
         },
         name="transmission_loss",
-        attrs={"units": "dB", "long_name": "transmission loss re 1 m", "kind": shot.task.name.lower()},
+        attrs={"units": "dB", "long_name": "transmission loss re 1 m", "kind": kind},
     )
 
 
-def _pattern(scenario: Scenario) -> tuple[np.ndarray | None, float]:
-    """The beam pattern with its peak at 0 dB, since Bellhop drops weak rays, and what that took off."""
-    if not (scenario.source and (rows := scenario.source.pattern_db)):
-        return None, 0.0
-    peak_db = max(level for _, level in rows)
-    return np.subtract(rows, [0, peak_db]), peak_db
+def views(problem: Scenario, bellhop: str = BUILT_IN) -> xr.Dataset:
+    """The loss map and the first link's strongest eigenrays, storable as netCDF; empty with no ocean.
 
-
-def _map_shot(setup: Setup) -> Shot:
-    """A coherent run on a grid fine enough for its fringes, if that is quick; otherwise an incoherent one."""
-    cells = _grid(setup, DEPTHS, RANGES)
-    pilot = run_pilot(replace(setup, shot=cells))
-    down, along = np.ceil(SAMPLES_IN_A_FRINGE * _fringes_in_a_cell(setup, cells, pilot)).astype(int)
-    if down * along <= _SAMPLES_IN_A_CELL and pilot.points(cells.angles, cells.step_m).sum() <= _POINTS:
-        return _grid(setup, DEPTHS * down, RANGES * along)
-    coarse = replace(cells, step_m=setup.coarse_step_m, task=Task.INCOHERENT)
-    return replace(
-        coarse,
-        angles=coarse.fan(int(_BEAMS * min(1, _POINTS / pilot.points(coarse.angles, coarse.step_m).sum()))),
-    )
-
-
-def _grid(setup: Setup, depths: int, ranges: int) -> Shot:
-    deepest = setup.medium.up_to(setup.reach).track[:, 1].max()
-    return replace(
-        setup.shot,
-        source_depths=clear_shot(setup.only(0, np.arange(1))).source_depths,
-        receiver_depths=np.linspace(setup.medium.depths[0], deepest, 2 * depths + 1)[1::2],
-        receiver_ranges=np.linspace(0, setup.reach, 2 * ranges + 1)[1::2],
-        angles=setup.shot.fan(_BEAMS),
-        task=Task.COHERENT,
-    )
-
-
-def _fringes_in_a_cell(setup: Setup, cells: Shot, pilot: Pilot) -> np.ndarray:
-    """Of the finest interference, between the steepest rays that travel: in depth, and in range."""
-    steepest = max(map(abs, pilot.arriving(setup.reach / 4)))
-    speeds = setup.medium.speeds
-    # By Snell's law, a ray is steepest where the water is slowest.
-    cosine = np.cos(np.radians(min(steepest, 90))) * speeds.min() / speeds.max()
-    height, width = (np.diff(values)[0] for values in cells.positions[1:])
+    The attribute `ocean` has a line each for the water, the seabed and the absorption.
+    """
+    if (loss := transmission_loss(problem, bellhop)) is None:
+        return xr.Dataset()
+    with about(problem.label):
+        gains, courses = eigenrays(nominal_setup(problem, find_program(bellhop)), MOST_EIGENRAYS)
+    points = ("eigenray", "point")
     return (
-        np.array([2 * np.sqrt(1 - cosine**2) * height, (1 - cosine) * width])
-        * setup.frequency_hz
-        / speeds.min()
+        loss.to_dataset()
+        .assign(
+            eigenray_gain=("eigenray", gains, {"units": "dB", "long_name": "gain of the path re 1 m"}),
+            eigenray_range=(points, courses[..., 0], {"units": "m", "long_name": "range along the path"}),
+            eigenray_depth=(points, courses[..., 1], {"units": "m", "long_name": "depth along the path"}),
+        )
+        .assign_attrs(ocean=_in_words(problem))
     )
+
+
+def _in_words(scenario: Scenario) -> str:
+    if scenario.origin:
+        return f"Water, seabed and absorption: as in {scenario.origin.name}"
+    medium = scenario.medium()
+    assert medium.seabed and scenario.seabed and scenario.frequency_hz
+    water = [f"{_span(medium.speeds, '.0f')} m/s"]
+    if medium.temperatures is not None and medium.salinities is not None:
+        water += [f"{_span(medium.temperatures, '.1f')} °C", f"salinity {_span(medium.salinities, '.3g')}"]
+    below, layers = medium.seabed.half_space, medium.seabed.layers
+    seabed = [
+        scenario.seabed.name,
+        f"{below.sound_speed_m_s:.0f} m/s",
+        f"{below.density_kg_m3:.0f} kg/m³",
+        f"{below.attenuation_db_wavelength:.2g} dB/λ",
+        f"shear {below.shear_speed_m_s:.0f} m/s" if below.shear_speed_m_s else "",
+        f"under {sum(layer.thickness_m for layer in layers):.3g} m of layers" if layers else "",
+    ]
+    formula = medium.absorption.title().replace("-", "–")
+    absorption = (
+        f"{formula}, {_span(medium.absorption_db_km(scenario.frequency_hz), '.3g')} dB/km at the carrier"
+    )
+    return "\n".join(
+        [
+            f"Water: {', '.join(water)}",
+            f"Seabed: {', '.join(filter(None, seabed))}",
+            f"Absorption: {'none' if medium.absorption == 'none' else absorption}",
+        ]
+    )
+
+
+def _span(values: np.ndarray, style: str) -> str:
+    return " to ".join(dict.fromkeys(format(end, style) for end in (values.min(), values.max())))

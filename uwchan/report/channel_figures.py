@@ -24,7 +24,7 @@ def channel_figures(channel: xr.Dataset, views: xr.Dataset | None = None) -> Ite
     """Every figure that `channel` has the data for. Those of a single link show the first that is heard."""
     first, link, title = _first_heard(channel)
     if "seabed_depth" in channel:
-        yield "ocean", _ocean(channel)
+        yield "ocean", _ocean(channel, views)
     if views:
         yield "loss", _loss(channel, views["transmission_loss"])
     if "path_delay" in channel:
@@ -65,20 +65,38 @@ def _taps(link: xr.Dataset, title: str) -> Figure:
     return figure
 
 
-def _ocean(channel: xr.Dataset) -> Figure:
-    figure = Figure(figsize=(COLUMN_INCHES * 1.45, 2.9), layout="constrained")
+def _ocean(channel: xr.Dataset, views: xr.Dataset | None) -> Figure:
+    figure = Figure(figsize=(COLUMN_INCHES * 1.45, 3.4 if views else 2.9), layout="constrained")
     profile, section = figure.subplots(1, 2, sharey=True, width_ratios=(1, 2.2))
     if "sound_speed" in channel:
         _profile(profile, channel["sound_speed"])
-    range_m = np.max(channel["receiver_range"].values) * 1.04
+    range_m = 1.04 * (float(channel["receiver_range"].max()) or float(channel["seabed_depth"].max()))
     section.set(facecolor=WATER, xlim=(-0.04 * range_m / 1e3, range_m / 1e3), xlabel="Range (km)")
     # A member of an ensemble may have deeper water than the ocean that is drawn, and an end down there.
     deepest = max(float(channel[name].max()) for name in ("seabed_depth", "source_depth", "receiver_depth"))
     _seabed(section, channel, deepest * 1.12)
+    if views:
+        _eigenrays(section, views)
+        figure.supxlabel(views.attrs["ocean"], x=0.01, ha="left", fontsize="small", wrap=True)
     _ends(section, channel)
     section.set_title(_nominal(channel))
-    figure.legend(loc="outside upper right", ncols=2, handlelength=1)
+    figure.legend(loc="outside upper right", ncols=3, handlelength=1)
     return figure
+
+
+def _eigenrays(axes: Axes, views: xr.Dataset) -> None:
+    """The weaker a path, the fainter it is drawn."""
+    gains = views["eigenray_gain"].values
+    for rank, ray in enumerate(np.argsort(-gains)):
+        strength = max(1 + (gains[ray] - gains.max()) / 20, 0.15)
+        axes.plot(
+            views["eigenray_range"][ray] / 1e3,
+            views["eigenray_depth"][ray],
+            color=BLUE,
+            alpha=strength,
+            linewidth=0.4 + 0.5 * strength,
+            label=None if rank else "Strongest eigenrays",
+        )
 
 
 def _profile(axes: Axes, speed: xr.DataArray) -> None:

@@ -74,8 +74,10 @@ def _seconds(setup: Setup) -> float:
     if setup.free_beams:
         points = (crossings + lengths / shot.step_m)[arrives].mean() if arrives.any() else 0
         searched = max(FEWEST_BEAMS, 20 * paths)
-        points *= searched / 2 + 4 * min(6 * paths * shot.links, FINER * searched)
+        # The more rows a profile has, the more runs it takes to settle.
+        runs = np.clip(1.5 * math.sqrt(len(medium.depths)), 2, 10)
+        points *= searched / 2 + runs * min(6 * paths * shot.links, FINER * searched)
     else:
         points = (crossings + lengths / shot.step_m).mean() * len(shot.angles)
         points += min(2 * FINER * points, 4e7) * (points < 5e6)
-    return 0.03 + 1e-7 * float(points) + 2e-5 * paths * shot.links
+    return 0.05 + 1e-7 * float(points) + 2e-5 * paths * shot.links

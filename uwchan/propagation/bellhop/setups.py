@@ -65,6 +65,10 @@ class Setup:
         return replace(self, shot=shot)
 
 
+def has_ocean(scenario: Scenario) -> bool:
+    return not scenario.origin or origin(scenario, ".env") is not None
+
+
 def set_up(scenario: Scenario, program: Path | None = None) -> Setup:
     if path := origin(scenario, ".env"):
         env = read_env(path)

@@ -1,0 +1,92 @@
+"""Quick, unrefined runs that are only drawn: the field on a grid, and one link's eigenrays."""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from uwchan.propagation.bellhop.corrections import clear_shot
+from uwchan.propagation.bellhop.deck import Shot, Task
+from uwchan.propagation.bellhop.pilot import Pilot, draw_rays, run_pilot
+from uwchan.propagation.bellhop.refine import Refiner
+from uwchan.propagation.bellhop.setups import Setup
+
+SAMPLES_IN_A_FRINGE = 3
+_SAMPLES_IN_A_CELL = 12
+_BEAMS = 4000
+_POINTS = 8e6  # about a second, and well under pelagic's cap
+
+
+def intensity_map(setup: Setup, depths: int, ranges: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
+    """The first source's intensity over (depth, range), the cells' centres, and the kind of run.
+
+    That is "coherent", on a grid fine enough for the fringes, if such a run is quick; else "incoherent".
+    """
+    cells = _grid(setup, depths, ranges)
+    pilot = run_pilot(replace(setup, shot=cells))
+    down, along = np.ceil(SAMPLES_IN_A_FRINGE * _fringes_in_a_cell(setup, cells, pilot)).astype(int)
+    if down * along <= _SAMPLES_IN_A_CELL and pilot.points(cells.angles, cells.step_m).sum() <= _POINTS:
+        shot = _grid(setup, depths * down, ranges * along)
+    else:
+        shot = _affordable(replace(cells, step_m=setup.coarse_step_m, task=Task.INCOHERENT), pilot)
+    peak_db = 0.0
+    if setup.scenario.source and (pattern := setup.scenario.source.pattern_db):
+        peak_db = max(level for _, level in pattern)  # taken off for the run, since Bellhop drops weak rays
+        shot = replace(shot, pattern_db=np.subtract(pattern, [0, peak_db]))
+    with tempfile.TemporaryDirectory() as scratch:
+        samples = abs(setup.solver(shot, Path(scratch, "map"))).astype(float) ** 2 * 10 ** (peak_db / 10)
+    intensity = samples.reshape(depths, -1, ranges, samples.shape[1] // ranges).mean(axis=(1, 3))
+    return intensity, cells.receiver_depths, cells.receiver_ranges, shot.task.name.lower()
+
+
+def eigenrays(setup: Setup, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first link's strongest paths: their gains in dB, and their courses over (path, point, range and
+    depth), with NaN after each one's end."""
+    # A .env's grid often starts at range 0, where Bellhop finds nothing.
+    link = setup.only(0, np.argmax(setup.shot.receiver_ranges > 0, keepdims=True) * setup.as_written)
+    link = replace(link, shot=replace(link.shot, receiver_depths=link.shot.receiver_depths[:1]))
+    # A receiver straight below is traced a little way off, and its rays are then squeezed to fit.
+    traced = replace(link, shot=clear_shot(link))
+    if not link.free_beams:
+        traced = replace(traced, shot=_affordable(traced.shot, run_pilot(traced)))
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as pool:
+        found = Refiner(traced, 1, pool, lambda _: None).search(Path(scratch, "search"))
+    paths = found.paths[np.argsort(-abs(found.paths.gain))[:most]]
+    paths = paths[np.argsort(paths.launch_angle)]
+    angles = paths.launch_angle.astype(float)
+    rays = draw_rays(traced, angles, found.step_m) if len(paths) else []
+    courses = np.full((len(rays), max((len(ray.ranges) for ray in rays), default=0), 2), np.nan)
+    for course, (ranges, depths, _) in zip(courses, rays, strict=True):
+        end = int(np.argmax(np.r_[ranges[:-1], np.inf] >= traced.reach))
+        course[:end] = np.column_stack([ranges * link.reach / traced.reach, depths])[:end]
+        course[end] = link.reach, link.shot.receiver_depths[0]
+    return 20 * np.log10(abs(paths.gain)), courses
+
+
+def _affordable(shot: Shot, pilot: Pilot) -> Shot:
+    share = _POINTS / pilot.points(shot.angles, shot.step_m).sum()
+    return shot if share >= 1 else replace(shot, angles=shot.fan(int(len(shot.angles) * share)))
+
+
+def _grid(setup: Setup, depths: int, ranges: int) -> Shot:
+    deepest = setup.medium.up_to(setup.reach).track[:, 1].max()
+    return replace(
+        setup.shot,
+        source_depths=clear_shot(setup.only(0, np.arange(1))).source_depths,
+        receiver_depths=np.linspace(setup.medium.depths[0], deepest, 2 * depths + 1)[1::2],
+        receiver_ranges=np.linspace(0, setup.reach or deepest, 2 * ranges + 1)[1::2],
+        angles=setup.shot.fan(_BEAMS),
+        task=Task.COHERENT,
+    )
+
+
+def _fringes_in_a_cell(setup: Setup, cells: Shot, pilot: Pilot) -> np.ndarray:
+    """Of the finest interference, between the steepest rays that travel: in depth, and in range."""
+    steepest = abs(np.clip(pilot.arriving(setup.reach / 4), *cells.angles[[0, -1]])).max()
+    speeds = setup.medium.speeds
+    # By Snell's law, a ray is steepest where the water is slowest.
+    cosine = np.cos(np.radians(min(steepest, 90))) * speeds.min() / speeds.max()
+    height, width = (np.diff(values)[0] for values in cells.positions[1:])
+    return np.array([2 * np.sqrt(1 - cosine**2) * height, (1 - cosine) * width]) / setup.wavelength
