@@ -194,3 +194,9 @@ def test_a_public_field_run_gives_a_receivers_arrivals(name, range_km, tmp_path)
     case["bellhop"]["angles"]["count"] = arrivals.attrs["beam_count"]
     field = -pelagic.bellhop.Case.from_dict(case).run().field.pressure.ravel()
     assert error_db(np.array([gain.sum() for _, gain in links(arrivals)]), field) < -30
+
+
+def test_a_line_source_gives_a_point_sources_levels(tmp_path):
+    found = from_file(written(tmp_path, ("'C'", "'CG X'")))
+    exact = np.sum(abs(images_of(PLAIN).gain) ** 2)
+    assert 10 * np.log10(energies(found)[0] / exact) == pytest.approx(0, abs=0.2)

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 
 from tests.images import images_of
 from tests.propagation.links import PLAIN, ROOT, TAPS, plain, traced
 from uwchan.core.inputs import read_yaml
 from uwchan.ocean.scenario import load_scenario
-from uwchan.propagation.loss import transmission_loss
+from uwchan.propagation.loss import transmission_loss, views
 
 
 def errors_db(loss, scenario, intensity):
@@ -40,3 +41,22 @@ def test_an_env_gives_its_oceans_map_and_a_arr_none(tmp_path):
     np.testing.assert_array_equal(own.isel(range=-1).isnull(), own.depth > 12.02)
     np.testing.assert_allclose(transmission_loss(env), own, atol=0.01)
     assert transmission_loss(arr) is None
+
+
+@pytest.mark.parametrize("fan", [[-90, 90], [0.1, 0.5]])
+def test_eigenrays_run_from_the_source_to_the_receiver_as_their_images_do(fan, tmp_path):
+    scenario = plain(source={"angles_deg": fan})
+    views(load_scenario(scenario)).to_netcdf(tmp_path / "views.nc")
+    found = xr.load_dataset(tmp_path / "views.nc")
+    lengths = np.nansum(np.hypot(np.diff(found.eigenray_range), np.diff(found.eigenray_depth)), axis=1)
+    exact = images_of(scenario)
+    strongest = np.argsort(-abs(exact.gain))[:10]
+    np.testing.assert_allclose(np.sort(lengths), np.sort(1500 * exact.delay[strongest]), atol=0.02)
+    assert "Seabed: 1600 m/s, 1600 kg/m³, 0.5 dB/λ\nAbsorption: Thorp" in found.ocean
+
+
+def test_a_link_in_shadow_has_a_map_and_no_eigenrays(tmp_path):
+    found = views(load_scenario(plain(source={"angles_deg": [-0.2, -0.1]})))
+    found.to_netcdf(tmp_path / "views.nc")
+    assert found.sizes["eigenray"] == 0
+    assert found.transmission_loss.notnull().any()

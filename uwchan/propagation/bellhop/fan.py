@@ -27,16 +27,17 @@ class Fan:
     seams: tuple[float, float] = (-math.inf, math.inf)  # where the neighbouring fans take over
 
     def around(self, launched: np.ndarray, finer: int) -> "Fan":
-        """Of a fan this many times finer, the rays between those that straddle each launch angle."""
+        """Of a fan this many times finer, the rays about each launch angle that this one found.
+
+        Between two rays, the angle is their weighted mean, and close. A lone ray's may be a whole beam out.
+        """
         places = (launched - self.angles[0]) / self.spacing
-        slack = 0.01 + _ROUNDING_DEG / self.spacing
-        # Each ray becomes `finer` rays, centred on it. One more on either side allows for a new step.
-        first = np.floor(places - slack).astype(int) * finer + finer // 2 - 1
-        last = np.ceil(places + slack).astype(int) * finer + (finer - 1) // 2 + 1
-        first, last = np.unique([first, last], axis=1)
-        rays = np.unique(
-            np.minimum(first[:, None] + np.arange(np.max(last - first, initial=0) + 1), last[:, None])
-        )
+        rounding = _ROUNDING_DEG / self.spacing
+        is_lone = abs(places - np.rint(places)) < 0.01 + rounding
+        reach = 1 + finer * (0.75 * is_lone + rounding)
+        centres = places * finer + (finer - 1) / 2  # each ray becomes `finer` rays, centred on it
+        first, last = np.unique([np.floor(centres - reach), np.ceil(centres + reach)], axis=1)
+        rays = np.unique(np.minimum(first[:, None] + np.arange(np.max(last - first) + 1), last[:, None]))
         spacing = self.spacing / finer
         angles = self.angles[0] + (rays - (finer - 1) / 2) * spacing
         return replace(
