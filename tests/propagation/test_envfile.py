@@ -199,4 +199,4 @@ def test_a_public_field_run_gives_a_receivers_arrivals(name, range_km, tmp_path)
 def test_a_line_source_gives_a_point_sources_levels(tmp_path):
     found = from_file(written(tmp_path, ("'C'", "'CG X'")))
     exact = np.sum(abs(images_of(PLAIN).gain) ** 2)
-    assert 10 * np.log10(energies(found)[0] / exact) == pytest.approx(0, abs=0.2)
+    assert 10 * np.log10(np.sum(abs(links(found)[1][1]) ** 2) / exact) == pytest.approx(0, abs=0.2)

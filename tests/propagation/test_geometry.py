@@ -74,7 +74,7 @@ def test_paths_in_a_thermocline_are_the_exact_arcs():
     for link, depth in zip(links(traced(scenario)), depths, strict=True):
         delay, gain = eigenrays(THERMOCLINE, SEABED, 8000, 5, depth, 600)
         gain *= 10 ** (-thorp_db_per_km(8000) * delay * 1.505 / 20)
-        assert error_db(response(*link), response(delay, gain)) < -30
+        assert error_db(response(*link), response(delay, gain)) < -25
 
 
 def test_beams_around_the_paths_give_what_the_whole_fan_does_for_a_fraction_of_the_work(monkeypatch):

@@ -6,6 +6,7 @@ import numpy as np
 
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.bellhop.deck import Shot
+from uwchan.propagation.bellhop.fan import Fan
 from uwchan.propagation.bellhop.setups import Setup
 from uwchan.propagation.paths import Paths, by_delay
 
@@ -45,26 +46,17 @@ def _off_the_axis(setup: Setup, depth: float) -> float:
     return depth
 
 
-def corrected(paths: Paths, setup: Setup, traced: Shot) -> Paths:
-    """The paths between the true positions, from those between the traced ones."""
+def corrected(paths: Paths, setup: Setup, fan: Fan) -> Paths:
+    """A fan's share of the paths between the true positions, from those between the traced ones."""
     if setup.as_written:
         return paths
-    medium, true = setup.medium, setup.shot
+    medium, true, traced = setup.medium, setup.shot, clear_shot(setup, fan.clearance_m)
     depth, distance = np.divmod(paths.link, len(true.receiver_ranges))
     ranges = traced.receiver_ranges[distance]
     at_source = medium.speed_at(traced.source_depths, np.zeros(1)).item()
     at_receiver = medium.speed_at(traced.receiver_depths, traced.receiver_ranges)[depth, distance]
     launch, arrival = np.radians([paths.launch_angle, paths.arrival_angle], dtype=float)
-    gain = paths.gain
-    if not medium.is_flat:
-        # Bellhop spreads sound sideways as if the seabed were the same on every bearing from the source,
-        # which is not reciprocal. Over a straight slope it spreads with the distance travelled.
-        travelled = (
-            paths.delay
-            * np.mean(medium.speed_at(np.linspace(0, setup.water_depth), np.zeros(1)) ** 2)
-            / at_source
-        )
-        gain = gain * np.where(paths.bottom_bounces, np.sqrt(ranges / np.cos(launch) / travelled), 1)
+    gain = paths.gain if medium.is_flat else paths.gain * _over_a_slope(paths, setup, ranges, at_source)
 
     # Each path is carried as a spherical wave. Distances are in seconds, as the delay is.
     rise = (traced.source_depths - true.source_depths) / at_source
@@ -78,10 +70,26 @@ def corrected(paths: Paths, setup: Setup, traced: Shot) -> Paths:
     if setup.free_step and medium.is_flat and not medium.refracts:
         delay = _straight_delays(paths, setup)
     gain = gain * np.exp(-2j * np.pi * setup.frequency_hz * (delay - paths.delay)) * paths.delay / delay
+    # Neighbouring fans move a receiver by different amounts, but must agree on a path's angle.
+    gain *= fan.share(np.degrees(launch + np.sign(launch) * stretch * np.cos(arrival) / delay))
     if (nearer < 1).any():
         launch, arrival = (np.arctan2(np.sin(angle), nearer * np.cos(angle)) for angle in (launch, arrival))
     launch, arrival = np.degrees([launch, arrival]).astype(np.float32)
-    return by_delay(replace(paths, delay=delay, gain=gain, launch_angle=launch, arrival_angle=arrival))
+    return by_delay(
+        replace(paths, delay=delay, gain=gain, launch_angle=launch, arrival_angle=arrival)[gain != 0]
+    )
+
+
+def _over_a_slope(paths: Paths, setup: Setup, ranges: np.ndarray, at_source: float) -> np.ndarray:
+    """The factor on each gain for a seabed that is level across the track.
+
+    Bellhop spreads sound sideways as if every bearing from the source had the same track, which is not
+    reciprocal. Over a level cross-section, the width of a ray tube is the integral of speed along the ray.
+    """
+    speeds = setup.medium.speed_at(np.linspace(0, setup.water_depth), np.linspace(0, setup.reach))
+    width = paths.delay * np.mean(speeds**2) / at_source
+    bellhops = ranges / np.cos(np.radians(paths.launch_angle, dtype=float))
+    return np.where(paths.bottom_bounces, np.sqrt(bellhops / width), 1)
 
 
 def _straight_delays(paths: Paths, setup: Setup) -> np.ndarray:
@@ -89,9 +97,8 @@ def _straight_delays(paths: Paths, setup: Setup) -> np.ndarray:
     sources, depths, ranges = setup.shot.positions
     depth, distance = np.divmod(paths.link, len(ranges))
     water, bounces = setup.medium.track[0, 1], paths.surface_bounces + paths.bottom_bounces
-    image = np.sign(paths.launch_angle) * bounces * water + np.where(
-        bounces % 2, water - depths[depth], depths[depth]
-    )
+    mirrored = np.where(bounces % 2, water - depths[depth], depths[depth])
+    image = np.sign(paths.launch_angle) * bounces * water + mirrored
     return np.hypot(image - sources, ranges[distance]) / setup.medium.speeds[0, 0]
 
 

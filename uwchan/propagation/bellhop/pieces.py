@@ -38,7 +38,7 @@ def trace_piece(
         whole = set_up(members[block.member], program)
         setup = whole.only(block.source, block.ranges)
         shape = (len(members), *whole.shot.shape)
-        places = np.ix_(*map(np.atleast_1d, (block.member, block.source, np.arange(shape[2]), block.ranges)))
+        places = block.member, block.source, np.arange(shape[2])[:, None], block.ranges
         left = block.seconds
 
         def advance_by(share: float) -> None:

@@ -57,9 +57,7 @@ class Runner:
         for fan in fans:
             own = [result for (owner, _), result in zip(runs, results, strict=True) if owner is fan]
             whole = join(Paths.concatenate([some for some, _ in own]), frequency)
-            share = fan.share(whole.launch_angle)
-            whole = replace(whole, gain=whole.gain * share)[share > 0]
-            paths.append(corrected(whole, self.setup, clear_shot(self.setup, fan.clearance_m)))
+            paths.append(corrected(whole, self.setup, fan))
             launched.append(np.concatenate([angles for _, angles in own]))
         joined = join(Paths.concatenate(paths), frequency) if paths[1:] else paths[0]
         return Traced(with_pattern(joined, self.setup.scenario), fans, step_m, launched, stem)
