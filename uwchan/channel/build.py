@@ -28,14 +28,24 @@ def build_channel(
         channel = stored_channel(scenario)
     else:
         assert scenario.taps
-        arrivals = solutions.get("rays", solutions)
         with about(scenario.label):
-            channel = cut_taps(arrivals, scenario.taps, scenario.motion)
-        channel.attrs["source"] = f"Ray tracing: {arrivals.attrs.get('engine', 'Bellhop')}"
+            channel = cut_taps(
+                xr.merge(solutions.values(), combine_attrs="no_conflicts"), scenario.taps, scenario.motion
+            )
+        channel.attrs.pop("silence", None)
+    if "tap_engine" in channel:
+        channel.attrs["source"] = _source(channel)
     if scenario.site:
         channel = channel.assign_attrs(scenario.site.attributes())
     origin = scenario.origin.name if scenario.origin else None
     return stamped(channel, scenario.name, scenario.title, origin, scenario.resolved(), metadata)
+
+
+def _source(channel: xr.Dataset) -> str:
+    if channel["tap_engine"].all():
+        return "Normal modes"
+    rays = f"Ray tracing: {channel.attrs.get('engine', 'Bellhop')}"
+    return f"{rays}; normal modes where tap_engine is 1" if channel["tap_engine"].any() else rays
 
 
 def stamped(

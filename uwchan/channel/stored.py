@@ -19,6 +19,7 @@ CREDITS = ("title", "creator_name", "institution", "license", "scenario", "tool_
 
 def check_stored(scenario: Scenario) -> None:
     """Raise an InputError if the file, or what the scenario asks of it, is wrong. Reads no taps."""
+    from uwchan.channel.choice import keeps_modes
     from uwchan.channel.measured import check_measured
     from uwchan.channel.storage import opened
 
@@ -36,9 +37,10 @@ def check_stored(scenario: Scenario) -> None:
                     f"{origin.name} holds the arrivals of more links than it has, as if saved after `sel`; "
                     "name the whole file, and choose its links with `source` and `receiver`"
                 )
-            elif _cuts_again(scenario):
-                _settings(scenario, stored)
-            select_links(stored[["gain_db"]], scenario.source, scenario.receiver)
+            figures = [name for name, each in stored.items() if each.dims == stored["gain_db"].dims]
+            chosen = select_links(stored[figures], scenario.source, scenario.receiver)
+            if "path" in stored.dims and _cuts_again(scenario):
+                keeps_modes(chosen, *_settings(scenario, stored), scenario.engine)
 
 
 def stored_channel(scenario: Scenario) -> "xr.Dataset":
@@ -65,10 +67,11 @@ def _origin(scenario: Scenario) -> Path:
 
 
 def _cuts_again(scenario: Scenario) -> bool:
-    return bool(scenario.taps) or "motion" in scenario.model_fields_set
+    return bool(scenario.taps) or scenario.engine == "rays" or "motion" in scenario.model_fields_set
 
 
 def _cut_again(scenario: Scenario, channel: "xr.Dataset") -> "xr.Dataset":
+    from uwchan.channel.choice import keeps_modes, without_modes
     from uwchan.channel.measured import shorten
     from uwchan.channel.taps import cut_taps
     from uwchan.core.variables import TAP_VARIABLES
@@ -76,6 +79,8 @@ def _cut_again(scenario: Scenario, channel: "xr.Dataset") -> "xr.Dataset":
     if "path" not in channel.dims:
         return shorten(channel, scenario.taps) if scenario.taps else channel
     taps, motion = _settings(scenario, channel)
+    if not keeps_modes(channel, taps, motion, scenario.engine):
+        channel = without_modes(channel)
     arrivals = channel.drop_vars(list(TAP_VARIABLES), errors="ignore")
     arrivals.attrs.pop("motion", None)
     return cut_taps(_with_absorption(arrivals), taps, motion)

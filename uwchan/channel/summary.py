@@ -21,6 +21,9 @@ COLUMNS = (
     "rms_delay_spread",
     "path_count",
     "settled",
+    "tap_engine",
+    "ray_level_gap_db",
+    "ray_response_gap_db",
     "doppler",
 )
 COHERENCE_LEVEL = 0.5
@@ -34,6 +37,8 @@ def link_table(channel: xr.Dataset) -> list[dict[str, Any]]:
     columns = {name: per_link(channel, name) for name in COLUMNS if name in channel.variables}
     if "path_count" in columns:
         columns["paths"] = columns.pop("path_count")
+    if "tap_engine" in columns:
+        columns["tap_engine"] = np.where(columns["tap_engine"], "modes", "rays")
     if "time" in channel.dims:
         links = channel["cir"].values.reshape(-1, *channel["cir"].shape[-2:])
         columns["coherence_time"] = np.array([coherence_time(cir, channel["time"].values) for cir in links])

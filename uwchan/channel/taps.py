@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from uwchan.channel.choice import Choice, choose
 from uwchan.channel.kept import Kept, keep_paths
 from uwchan.channel.layout import as_json, with_taps
 from uwchan.channel.response import Response, band_limited_response, fitted_response
@@ -14,20 +15,24 @@ from uwchan.ocean.scenario import Motion, Taps
 
 
 def cut_taps(arrivals: xr.Dataset, taps: Taps, motion: Motion | None = None) -> xr.Dataset:
-    """The arrivals with their taps, and the settings that made them."""
+    """The arrivals with their taps, and the settings that made them. Any modes among them check the rays."""
     if taps.bandwidth_hz:
         # With `from`, the carrier was not known when the scenario was checked.
         with about("taps.bandwidth_hz"):
             check_bandwidth(taps.bandwidth_hz, float(arrivals["frequency"].min()))
     kept = keep_paths(arrivals, taps)
-    if not len(kept.paths):
-        raise InputError("no sound reaches any receiver; move it out of the shadow or lower frequency_hz")
+    has_modes = "modes_start" in arrivals and arrivals["modes_start"].notnull().any()
+    if not (len(kept.paths) or has_modes):
+        usual = "no sound reaches any receiver; move it out of the shadow or lower frequency_hz"
+        raise InputError(arrivals.attrs.get("silence", usual))
     arrivals = arrivals.assign_attrs(taps=as_json(taps.model_dump(exclude_none=True)))
     if motion:
         return _cut_moving(arrivals, kept, taps, motion)
     if taps.bandwidth_hz:
         response = band_limited_response(kept, taps.bandwidth_hz).remembered()
-        return _channel(arrivals, kept, response, choose_window(response, taps))
+        choice = choose(arrivals, kept, response, taps) if has_modes else None
+        response = choice.response if choice else response
+        return _channel(arrivals, kept, response, choose_window(response, taps), choice=choice)
     response = fitted_response(kept, int(taps.count))
     return _channel(arrivals, kept, response, response.span)
 
@@ -52,12 +57,19 @@ def _cut_moving(arrivals: xr.Dataset, kept: Kept, taps: Taps, motion: Motion) ->
 
 
 def _channel(
-    arrivals: xr.Dataset, kept: Kept, response: Response, window: range, times: np.ndarray | None = None
+    arrivals: xr.Dataset,
+    kept: Kept,
+    response: Response,
+    window: range,
+    times: np.ndarray | None = None,
+    choice: Choice | None = None,
 ) -> xr.Dataset:
     values = {
         **cut(response, window),
         "travel_time": kept.travel_time,
         "sparsity": kept.sparsity(response.rate, window),
         "rms_delay_spread": kept.rms_delay_spread(),
+        "tap_engine": np.zeros(kept.link_count, np.int8),
     }
+    values = choice.amended(values) if choice else values
     return with_taps(arrivals, arrivals["path_count"].sizes, values, response.rate, window, times)

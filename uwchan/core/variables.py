@@ -70,6 +70,12 @@ _OCEAN: Table = {
         "1 if the shear speed keeps its ratio to the water's along a slope",
     ),
 }
+MODES_VARIABLES: Table = {
+    "modes_start": ("s", "time of the first sample of the modes' impulse response"),
+    "modes_error_db": ("dB", "measured error of that response, over its energy"),
+    "modes_gain_real": ("1", "real part of the modes' impulse response, as baseband gains relative to 1 m"),
+    "modes_gain_imag": ("1", "imaginary part of the modes' impulse response"),
+}
 # What cutting taps adds to the arrivals.
 TAP_VARIABLES: Table = {
     "cir": ("1", "baseband impulse response, with each link's largest magnitude 1"),
@@ -81,12 +87,22 @@ TAP_VARIABLES: Table = {
     "sparsity": ("1", "share of taps that a path falls on"),
     "energy_kept": ("1", "energy in the taps over that with unlimited taps"),
     "rms_delay_spread": ("s", "RMS delay spread"),
+    "tap_engine": (
+        "1",
+        "which engine made the link's taps",
+        {"flag_values": np.array([0, 1], np.int8), "flag_meanings": "rays modes"},
+    ),
+    "ray_level_gap_db": ("dB", "energy of the rays' response over that of the modes'"),
+    "ray_response_gap_db": (
+        "dB",
+        "energy of the difference between those responses, over that of the modes'",
+    ),
     "doppler": ("Hz", "Doppler shift at the carrier that was taken out of the taps"),
     "path_doppler": ("Hz", "Doppler shift of the path at the carrier, at the start of the record"),
     "tracked_phase": ("radian", "carrier phase that was taken out of the taps"),
     "tracked_drift": ("radian", "carrier phase that was taken out of the taps along with its delay"),
 }
-_ALL = _LINKS | _PATHS | _OCEAN | TAP_VARIABLES
+_ALL = _LINKS | _PATHS | _OCEAN | MODES_VARIABLES | TAP_VARIABLES
 
 
 def attributes(name: str) -> dict[str, Any]:

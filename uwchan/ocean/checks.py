@@ -6,8 +6,8 @@ from uwchan.core.errors import InputError, about
 from uwchan.ocean.blocks import Receiver, Source, Taps
 from uwchan.ocean.medium import Medium
 
-# Shallower water than this carries a mode or two, which rays cannot describe.
-MIN_DEPTH_IN_WAVELENGTHS = 2
+# Shallower water than this carries no mode, whatever the seabed.
+MIN_DEPTH_IN_WAVELENGTHS = 0.25
 
 
 def check_link(
@@ -49,7 +49,7 @@ def _check_frequency(frequency: float, water: Medium) -> None:
     wavelength, depth = water.speeds[0, 0] / frequency, water.depths[-1]
     if depth < MIN_DEPTH_IN_WAVELENGTHS * wavelength:
         raise InputError(
-            f"at {frequency:g} Hz a wavelength is {wavelength:.3g} m, too long for rays in {depth:g} m "
+            f"at {frequency:g} Hz a wavelength is {wavelength:.3g} m, too long to travel in {depth:g} m "
             f"of water; if that is kHz, write {frequency * 1000:g}"
         )
 

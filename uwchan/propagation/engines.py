@@ -10,6 +10,7 @@ from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.bellhop.engine import Rays
 from uwchan.propagation.bellhop.origins import Outline, outline
 from uwchan.propagation.bellhop.program import BUILT_IN, find_program
+from uwchan.propagation.modes.engine import Modes, stand_alone
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -47,8 +48,9 @@ class Engine(Protocol):
 
 def engines_for(scenario: Scenario, bellhop: str = BUILT_IN) -> list[Engine]:
     """None for a stored channel. `bellhop` is "pelagic" or the path of a bellhop.exe."""
-    engines: list[Engine] = [Rays(find_program(bellhop))]
-    return [engine for engine in engines if engine.serves(scenario)]
+    engines: list[Engine] = [Rays(find_program(bellhop)), Modes()]
+    serving = [engine for engine in engines if engine.serves(scenario)]
+    return [Modes()] if Modes() in serving and stand_alone(scenario) else serving
 
 
 def solve(engine: Engine, scenario: Scenario, folder: Path, workers: int = 1) -> "xr.Dataset":

@@ -95,7 +95,7 @@ def _with_dimension(dataset: "xr.Dataset", name: str) -> "xr.Dataset":
     of_links = [
         key
         for key, variable in dataset.data_vars.items()
-        if link_dims <= set(variable.dims) <= {*link_dims, "time", "tap"}
+        if link_dims <= set(variable.dims) <= {*link_dims, "time", "tap", "modes_sample"}
         and not str(key).startswith("drawn_")
     ]
     expanded = dataset[of_links].expand_dims(name).transpose(*LINK_DIMS, ..., missing_dims="ignore")

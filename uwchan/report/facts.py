@@ -35,9 +35,31 @@ def channel_facts(channel: xr.Dataset) -> dict[str, str]:
         stored = channel[name] if name in channel.variables else [link.get(name, np.nan) for link in links]
         if span := _span(factor * np.ravel(stored), unit):
             facts[label] = span
-    facts |= ocean_facts(channel)
+    facts |= _engine_facts(channel) | ocean_facts(channel)
     if "residual_db" in channel.attrs:
         facts["Left unexplained"] = _amount(channel.attrs["residual_db"], "dB")
+    return facts
+
+
+def _engine_facts(channel: xr.Dataset) -> dict[str, str]:
+    """Which engine made the taps, and how far the rays are from the modes where both were run."""
+    if "tap_engine" not in channel:
+        return {}
+    links, by_modes = channel["tap_engine"].size, int(channel["tap_engine"].sum())
+    checked = int(channel["ray_level_gap_db"].count()) if "ray_level_gap_db" in channel else 0
+    unchecked = links - int(channel["modes_start"].count()) if "modes_start" in channel else links
+    counts = {
+        "modes": by_modes,
+        "rays that agree with modes": links - by_modes - unchecked,
+        "rays, not checked by modes": unchecked,
+    }
+    parts = [what if count == links else f"{what} ({count:,})" for what, count in counts.items() if count]
+    facts = {"Taps from": "; ".join(parts)}
+    if checked:
+        level, response = (
+            _span(channel[f"ray_{of}_gap_db"].values.round(1), "dB") for of in ("level", "response")
+        )
+        facts["Rays less modes"] = f"{level} in level; {response} in response"
     return facts
 
 
@@ -83,7 +105,9 @@ def channel_warnings(channel: xr.Dataset) -> list[str]:
     warnings = []
     if silent.any():
         warnings.append(f"In a shadow zone, so NaN and left out of trials: {_listed(names[silent])}.")
-    if "settled" in channel and (unsettled := (channel["settled"].values.ravel() == 0) & ~silent).any():
+    # Where modes were found, how well the rays settled no longer matters.
+    doubtful = ~silent & np.isnan(np.ravel(channel.get("modes_start", np.nan)))
+    if "settled" in channel and (unsettled := (channel["settled"].values.ravel() == 0) & doubtful).any():
         warnings.append(
             f"Did not settle: {_listed(names[unsettled])}. More beams or a shorter step still change the "
             "taps; to go further, set beams.count and beams.step_m."

@@ -13,24 +13,21 @@ from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_MODES_SECONDS, MAX_MODES_VALUES
 from uwchan.core.progress import duration
 from uwchan.ocean.scenario import Beams, Scenario, Taps
-from uwchan.propagation.modes.plan import Plan, Waveguide, plan_for, positions, range_groups
+from uwchan.propagation.modes.plan import Floats, Plan, Waveguide, plan_for, positions, range_groups
 
 if TYPE_CHECKING:
     import xarray as xr
 
-# In water shallower than this many wavelengths rays are slow and wrong, so they are traced only if they must
-# be. Under the second they mean nothing.
+# In water shallower than this many wavelengths, rays are slow and wrong, so they are traced only if they must
+# be. Under the second number they mean nothing.
 SHALLOW_WAVELENGTHS = 10
-FEWEST_WAVELENGTHS_FOR_RAYS = 2
+_FEWEST_WAVELENGTHS_FOR_RAYS = 2
 # Straight rays over a half-space hold in water deeper than this many wavelengths, and need no check.
-STRAIGHT_WAVELENGTHS = 150
-# What a check of the rays may cost for one group of ranges, in nominal seconds.
-_CHECK_SECONDS = 3.0
-_CHECK_SECONDS_A_LINK = 0.02
-_PIECE_SECONDS = 45
-# These many of an ensemble's members stand for all, until they are solved.
-_SAMPLE = 4
+_STRAIGHT_WAVELENGTHS = 150
 _FULL_FAN_DEG = 89
+_PIECE_SECONDS = 45
+# This many of an ensemble's members stand for all, until they are solved.
+_SAMPLE = 4
 
 
 @dataclass
@@ -41,36 +38,22 @@ class Modes:
     name: str = "modes"
 
     def serves(self, scenario: Scenario) -> bool:
-        if scenario.is_stored:
-            return False
-        reason = _obstacle(scenario)
+        reason = _obstacle(scenario) or _excess(self.problem(scenario))
         if reason and scenario.engine == "modes":
             raise InputError(f"{scenario.label}: engine: {reason}; remove `engine: modes`")
-        if reason and not scenario.origin and wavelengths(scenario) < FEWEST_WAVELENGTHS_FOR_RAYS:
+        if reason and not scenario.origin and wavelengths(scenario).min() < _FEWEST_WAVELENGTHS_FOR_RAYS:
             raise InputError(
-                f"{scenario.label}: frequency_hz: the water is {wavelengths(scenario):.2g} wavelengths deep, "
-                f"too shallow for rays, and {reason}; change that, or check that the frequency is in Hz"
+                f"{scenario.label}: frequency_hz: the water is {wavelengths(scenario).min():.2g} wavelengths "
+                f"deep, too shallow for rays, and {reason}; change that, or check that this is Hz, not kHz"
             )
         return not reason
 
-    def stands_alone(self, scenario: Scenario) -> bool:
-        """Whether no rays are to be traced, for a scenario that modes serve."""
-        if scenario.engine == "modes":
-            return True
-        return wavelengths(scenario) < SHALLOW_WAVELENGTHS and all(
-            plan and plan.seconds() <= _allowance(plan, alone=True) for plan in _sample(scenario)
-        )
-
     def problem(self, scenario: Scenario) -> Scenario:
         assert scenario.taps
+        taps = Taps(bandwidth_hz=scenario.taps.bandwidth_hz)
+        engine = "modes" if stand_alone(scenario) else "auto"
         return scenario.model_copy(
-            update={
-                "title": "",
-                "ambient": None,
-                "beams": Beams(),
-                "taps": Taps(bandwidth_hz=scenario.taps.bandwidth_hz),
-                "engine": "modes" if self.stands_alone(scenario) else "auto",
-            }
+            update={"title": "", "ambient": None, "beams": Beams(), "taps": taps, "engine": engine}
         )
 
     def files(self, problem: Scenario) -> list[Path]:
@@ -80,7 +63,8 @@ class Modes:
         return min(math.ceil(self.seconds(problem) / _PIECE_SECONDS), len(_tasks(problem)))
 
     def seconds(self, problem: Scenario) -> float:
-        return sum(plan.seconds() for plan in _affordable(problem)) * max(_members(problem) / _SAMPLE, 1)
+        sampled = sum(plan.seconds() for plan in _sample(problem) if plan and _affordable(plan, problem))
+        return sampled * max(_members(problem) / _SAMPLE, 1)
 
     def solve(self, problem: Scenario, piece: int, folder: Path, workers: int) -> "xr.Dataset":
         from uwchan.propagation.modes.pieces import solve_piece
@@ -91,8 +75,11 @@ class Modes:
         for number in np.array_split(np.arange(len(tasks)), self.pieces(problem))[piece]:
             member, group = tasks[number]
             links = np.ravel_multi_index(np.ix_([member], range(shape[1]), range(shape[2]), group), shape)
-            if plan := _plan(oceans[member], group):
-                work.append((links.ravel(), plan, _allowance(plan, problem.engine == "modes")))
+            plan = _plan(oceans[member], group)
+            if plan and _affordable(plan, problem):
+                work.append((links.ravel(), plan))
+            elif problem.engine == "modes":
+                raise InputError(f"{oceans[member].label}: {_excess(oceans[member])}; give `engine: rays`")
         return solve_piece(problem, work, workers)
 
     def join(self, problem: Scenario, solved: Sequence["xr.Dataset"]) -> "xr.Dataset":
@@ -101,15 +88,24 @@ class Modes:
         return join_pieces(problem, solved)
 
 
-def _allowance(plan: Plan, alone: bool) -> float:
-    """The nominal seconds that a plan may take."""
-    if alone:
-        return MAX_MODES_SECONDS
-    return min(_CHECK_SECONDS + _CHECK_SECONDS_A_LINK * math.prod(plan.shape), _PIECE_SECONDS)
+def stand_alone(scenario: Scenario) -> bool:
+    """Whether no rays are to be traced, if modes serve."""
+    return scenario.engine == "modes" or (
+        wavelengths(scenario).max() < SHALLOW_WAVELENGTHS
+        and all(plan and plan.seconds() <= MAX_MODES_SECONDS for plan in _sample(scenario))
+    )
+
+
+def wavelengths(scenario: Scenario) -> Floats:
+    """The water's depth in wavelengths at the carrier: the least and the most that an ensemble may draw."""
+    assert scenario.frequency_hz
+    medium, vary = scenario.medium(), scenario.ensemble.vary if scenario.ensemble else {}
+    depth = vary.get("water.depth_m", [medium.depths[-1]])
+    return np.multiply(depth, vary.get("frequency_hz", scenario.frequency_hz)) / medium.speeds[0, 0]
 
 
 def _obstacle(scenario: Scenario) -> str | None:
-    """Why modes are not to solve this scenario, if they are not."""
+    """Why this is no scenario for modes, if it is not."""
     if scenario.origin:
         return f"modes need the ocean in the scenario's own keys, not in {scenario.origin.name}"
     assert scenario.source and scenario.source.angles_deg and scenario.taps
@@ -127,38 +123,32 @@ def _obstacle(scenario: Scenario) -> str | None:
     medium = scenario.medium()
     if medium.changes_with_range:
         return "modes need a flat seabed and one profile of sound speed"
-    assert medium.seabed
-    forced = scenario.engine == "modes"
-    if (
-        not (forced or medium.refracts or medium.seabed.layers)
-        and wavelengths(scenario) > STRAIGHT_WAVELENGTHS
-    ):
-        return "rays hold in this ocean"
+    plain = not (medium.refracts or (medium.seabed and medium.seabed.layers))
+    if plain and scenario.engine == "auto" and wavelengths(scenario).min() > _STRAIGHT_WAVELENGTHS:
+        return "rays need no check here"
+    return None
 
-    plans, affordable = _sample(scenario), _affordable(scenario)
-    if not affordable or (forced and len(affordable) < len(plans)):
+
+def _excess(problem: Scenario) -> str | None:
+    """Why modes cannot be afforded. Beside rays, they need only be affordable at some of the ranges."""
+    plans = _sample(problem)
+    affordable = [plan for plan in plans if plan and _affordable(plan, problem)]
+    if len(affordable) < (len(plans) if problem.engine == "modes" else 1):
         if not all(plans):
             return "modes do not hold at a range of 0"
         dearest = max(filter(None, plans), key=Plan.seconds)
         return (
-            f"modes would take {duration(dearest.seconds())} at {dearest.ranges.min():g} m, "
-            f"over the limit of {duration(_allowance(dearest, forced))}"
+            f"modes would take {duration(dearest.seconds())} at a range of {dearest.ranges.min():g} m, "
+            f"over the limit of {duration(MAX_MODES_SECONDS)}"
         )
-    values = (
-        _members(scenario)
-        * math.prod(map(len, positions(scenario)))
-        * max(plan.samples for plan in affordable)
-    )
-    if values > MAX_MODES_VALUES:
+    links = _members(problem) * math.prod(map(len, positions(problem)))
+    if (values := links * max(plan.samples for plan in affordable)) > MAX_MODES_VALUES:
         return f"modes would give {values:,} values, over the limit of {MAX_MODES_VALUES:,}"
     return None
 
 
-def wavelengths(scenario: Scenario) -> float:
-    """The depth of the water, in wavelengths at the carrier."""
-    assert scenario.frequency_hz
-    medium = scenario.medium()
-    return float(medium.depths[-1] * scenario.frequency_hz / medium.speeds[0, 0])
+def _affordable(plan: Plan, problem: Scenario) -> bool:
+    return plan.seconds() <= (MAX_MODES_SECONDS if problem.engine == "modes" else plan.allowance())
 
 
 def _tasks(problem: Scenario) -> list[tuple[int, np.ndarray]]:
@@ -186,8 +176,3 @@ def _sample(scenario: Scenario) -> list[Plan | None]:
     return [
         _plan(ocean, group) for ocean in scenario.members() for group in range_groups(positions(ocean)[2])
     ]
-
-
-def _affordable(scenario: Scenario) -> list[Plan]:
-    alone = scenario.engine == "modes"
-    return [plan for plan in _sample(scenario) if plan and plan.seconds() <= _allowance(plan, alone)]

@@ -9,7 +9,9 @@ import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_MODES_SECONDS
 from uwchan.core.progress import progress
+from uwchan.core.variables import variable
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.arrivals import arrivals_dataset
 from uwchan.propagation.bellhop.convergence import Changes
@@ -23,17 +25,19 @@ _TRUSTED = 0.01
 _SILENT = 1e-10
 
 
-def solve_piece(
-    problem: Scenario, work: Sequence[tuple[np.ndarray, Plan, float]], workers: int
-) -> xr.Dataset:
-    """The links that could be solved. Each item of `work` is a plan's links, the plan, and its seconds."""
+def solve_piece(problem: Scenario, work: Sequence[tuple[np.ndarray, Plan]], workers: int) -> xr.Dataset:
+    """The links that could be solved. Each item of `work` is a plan, after the numbers of its links."""
 
-    def solve(links: np.ndarray, plan: Plan, seconds: float) -> dict[str, np.ndarray]:
-        solver = Solver(plan, seconds)
-        impulses = solver.impulses()
-        solved = impulses.error < _TRUSTED
-        failed = ~solved & (solver.power * plan.ranges**2 > _SILENT)
-        if problem.engine == "modes" and failed.any():
+    def solve(links: np.ndarray, plan: Plan) -> dict[str, np.ndarray]:
+        # With no rays to fall back on, a link that fails is worth far more time.
+        for seconds in (plan.allowance(), MAX_MODES_SECONDS):
+            solver = Solver(plan, seconds)
+            impulses = solver.impulses()
+            solved = impulses.error < _TRUSTED
+            failed = ~solved & (solver.power * plan.ranges**2 > _SILENT)
+            if problem.engine != "modes" or not failed.any():
+                break
+        else:
             raise InputError(
                 f"{problem.label}: modes fail their own check at a range of "
                 f"{plan.ranges[failed.any(axis=(0, 1))].min():g} m; "
@@ -49,7 +53,7 @@ def solve_piece(
 
     # One thread for each of LAPACK's calls is quickest at these sizes, and rounds alike on any machine.
     with (
-        progress(f"{problem.name}: modes", sum(plan.seconds() for _, plan, _ in work)) as advance,
+        progress(f"{problem.name}: modes", sum(plan.seconds() for _, plan in work)) as advance,
         threadpool_limits(1),
         ThreadPoolExecutor(workers) as threads,
     ):
@@ -77,12 +81,13 @@ def join_pieces(problem: Scenario, solved: Sequence[xr.Dataset]) -> xr.Dataset:
         start[links], error[links] = piece["start"].values, piece["error"].values
         real[links, :length], imag[links, :length] = piece["real"].values, piece["imag"].values
     bandwidth = problem.taps.bandwidth_hz
+    per_link = {"modes_start": start, "modes_error_db": 10 * np.log10(error)}
+    per_sample = {"modes_gain_real": real, "modes_gain_imag": imag}
     modes = xr.Dataset(
-        {
-            "modes_start": (dims, start.reshape(shape)),
-            "modes_error_db": (dims, 10 * np.log10(error.reshape(shape))),
-            "modes_gain_real": ((*dims, "modes_sample"), real.reshape(*shape, samples)),
-            "modes_gain_imag": ((*dims, "modes_sample"), imag.reshape(*shape, samples)),
+        {name: variable(name, dims, values.reshape(shape)) for name, values in per_link.items()}
+        | {
+            name: variable(name, (*dims, "modes_sample"), values.reshape(*shape, -1))
+            for name, values in per_sample.items()
         },
         attrs={"modes_bandwidth_hz": bandwidth, "modes_rate_hz": OVERSAMPLING * bandwidth},
     )

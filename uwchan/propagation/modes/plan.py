@@ -121,6 +121,10 @@ class Plan:
 
     # Nominal seconds on one core. They decide what is affordable, so that no result depends on a clock.
 
+    def allowance(self) -> float:
+        """What a check of the rays may cost."""
+        return min(3 + 0.02 * math.prod(self.shape), 45)
+
     def modes_seconds(self, frequency_hz: float) -> float:
         terms = self.terms(frequency_hz)
         return 2e-10 * terms**3 + 1.4e-7 * terms**2 + 1.2e-3 + 4e-9 * terms * math.prod(self.shape)
