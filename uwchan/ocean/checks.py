@@ -58,7 +58,7 @@ def check_bandwidth(bandwidth: float, frequency: float) -> None:
     if bandwidth > 2 * frequency:
         raise InputError(
             f"a band of {bandwidth:g} Hz around a frequency_hz of {frequency:g} reaches below 0 Hz; "
-            "narrow it, and check that both are in Hz, not kHz"
+            f"narrow it or, if that frequency is in kHz, write {frequency * 1000:g}"
         )
     if bandwidth < 100 and bandwidth * 1000 <= frequency:
         raise InputError(
