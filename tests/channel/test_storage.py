@@ -15,6 +15,7 @@ from tests.channel.arrivals import OCEAN, image_link, table
 from tests.channel.conftest import SHAPES
 from tests.images import error_db
 from uwchan.channel.build import build_channel
+from uwchan.channel.credits import retitle
 from uwchan.channel.storage import write_channel
 from uwchan.ocean.scenario import load_scenario
 
@@ -65,7 +66,8 @@ def test_simulate_gives_what_the_file_holds_and_the_same_bytes(channel_files, tm
 def test_a_file_explains_itself(tmp_path):
     scenario = load_scenario(OCEAN | {"title": "Bjørnøya <1>", "taps": {"bandwidth_hz": 4000}})
     metadata = {"title": "Trials", "creator": "Åse", "institution": "A fjord", "license": "CC0-1.0"}
-    write_channel(build_channel(scenario, {"rays": table(image_link())}, metadata), tmp_path / "é 1.nc")
+    write_channel(build_channel(scenario, {"rays": table(image_link())}), tmp_path / "é 1.nc")
+    retitle(tmp_path / "é 1.nc", scenario.title, metadata)
     attrs = xr.load_dataset(tmp_path / "é 1.nc").attrs
     assert [attrs[name] for name in ("title", "creator_name", "institution", "license")] == [
         *metadata.values()

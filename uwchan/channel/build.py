@@ -17,13 +17,8 @@ from uwchan.ocean.scenario import Scenario, load_scenario
 from uwchan.propagation.engines import engines_for, solve
 
 
-def build_channel(
-    scenario: Scenario, solutions: Mapping[str, xr.Dataset], metadata: Mapping[str, str] = {}
-) -> xr.Dataset:
-    """A scenario's channel, from each engine's result or, given none, from the .nc or .mat that it names.
-
-    `metadata` may hold the dataset's title, creator, institution and license.
-    """
+def build_channel(scenario: Scenario, solutions: Mapping[str, xr.Dataset]) -> xr.Dataset:
+    """A scenario's channel, from each engine's result or, given none, from the .nc or .mat that it names."""
     if not solutions:
         channel = stored_channel(scenario)
     else:
@@ -38,7 +33,7 @@ def build_channel(
     if scenario.site:
         channel = channel.assign_attrs(scenario.site.attributes())
     origin = scenario.origin.name if scenario.origin else None
-    return stamped(channel, scenario.name, scenario.title, origin, scenario.resolved(), metadata)
+    return stamped(channel, scenario.name, scenario.title, origin, scenario.resolved())
 
 
 def _source(channel: xr.Dataset) -> str:
@@ -54,7 +49,6 @@ def stamped(
     title: str,
     origin: str | None,
     resolved: Mapping[str, Any],
-    metadata: Mapping[str, str] = {},
 ) -> xr.Dataset:
     """`channel` with the attributes that say what it is and what made it."""
     versions = tool_versions()
@@ -65,7 +59,7 @@ def stamped(
         scenario=as_json(resolved),
         tool_versions=as_json(versions),
     )
-    return describe(channel, title, metadata)
+    return describe(channel, title)
 
 
 def simulate(

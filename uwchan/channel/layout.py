@@ -51,7 +51,7 @@ def with_taps(
     return base.assign(variables).assign_coords(coords)
 
 
-def describe(channel: xr.Dataset, title: str, metadata: Mapping[str, str]) -> xr.Dataset:
+def describe(channel: xr.Dataset, title: str) -> xr.Dataset:
     """`channel` with the discovery attributes of ACDD. None of them depends on the clock or the machine."""
     # CF wants a vertical axis last.
     channel = channel.transpose(..., "depth", missing_dims="ignore").assign_attrs(
@@ -59,7 +59,7 @@ def describe(channel: xr.Dataset, title: str, metadata: Mapping[str, str]) -> xr
         format_version=np.int32(FORMAT_VERSION),
         summary=SUMMARY,
         keywords=KEYWORDS,
-        **credit_attributes(title, metadata),
+        **credit_attributes(title, {}),
     )
     content = "physicalMeasurement" if "path" not in channel.dims else "modelResult"
     for name, described in channel.variables.items():

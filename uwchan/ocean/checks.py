@@ -58,7 +58,7 @@ def check_bandwidth(bandwidth: float, frequency: float) -> None:
     if bandwidth > 2 * frequency:
         raise InputError(
             f"a band of {bandwidth:g} Hz around a frequency_hz of {frequency:g} reaches below 0 Hz; "
-            f"narrow it or, if that frequency is in kHz, write {frequency * 1000:g}"
+            f"narrow it, or give Hz, not kHz: for {frequency:g} kHz, write {frequency * 1000:g}"
         )
     if bandwidth < 100 and bandwidth * 1000 <= frequency:
         raise InputError(
