@@ -30,6 +30,6 @@ rule papers:
 
 
 rule archive:
-    """A checksummed zip of the channels in archives/, never overwritten."""
+    """A checksummed zip of the whole study in archives/, never overwritten."""
     input:
         "results/archive.txt",

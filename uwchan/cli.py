@@ -97,19 +97,24 @@ def export(
 def verify(
     archive: Path,
     rerun: Annotated[
-        bool, Option("--rerun", help="Trace the scenarios again, from the archive alone.")
+        bool, Option("--rerun", help="Run its scenarios and experiments again, from the archive alone.")
+    ] = False,
+    run_code: Annotated[
+        bool, Option("--run-code", help="Rerun its own estimators too. They are Python: trust its maker.")
     ] = False,
     bellhop: Annotated[str, Option(help="The engine for --rerun: pelagic, or a bellhop.exe.")] = "pelagic",
 ) -> None:
     """Check an archive's checksums and format."""
     from uwchan.archive.verify import verify_archive
 
-    channels = verify_archive(archive, rerun, bellhop)
-    print(f"{archive} is whole: every checksum matches, and its {len(channels)} channels open.")
-    for name, difference in channels.items():
-        if difference is not None:
-            verdict = "identical" if difference == float("-inf") else "the same but for rounding"
-            print(f"  {name}: run again, {verdict} ({difference:.1f} dB)")
+    verdict = verify_archive(archive, rerun, bellhop, run_code)
+    held = f"{len(verdict.channels)} channels and {len(verdict.results)} results"
+    print(f"{archive} is whole: every checksum matches, and its {held} open.")
+    for name, difference in verdict.differences:
+        words = "identical" if difference == float("-inf") else f"the same to {difference:.0f} dB"
+        print(f"  {name}: run again, {words}")
+    if verdict.not_run:
+        print(f"Not run again without --run-code, as they are its own code: {', '.join(verdict.not_run)}")
 
 
 @app.command()

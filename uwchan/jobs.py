@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable
 from dataclasses import asdict
 from itertools import chain
+from typing import Any
 
 from uwchan.core.errors import InputError
 from uwchan.core.fingerprints import watching
@@ -160,16 +161,20 @@ def reproduction(depends: Dependencies, draft: Draft) -> None:
 def page(depends: Dependencies, draft: Draft, contents: str) -> None:
     from uwchan.report.page import report_html
 
-    scenarios, experiments, has_papers = json.loads(contents)
-    papers = json.loads((depends.reproduction().folder / _PAPERS).read_bytes()) if has_papers else []
-    html = report_html(depends.study.results, depends.study.titled_credit, scenarios, experiments, papers)
+    html = report_html(depends.study.results, depends.study.titled_credit, *_shown(depends, contents))
     draft.public[0].write_text(html, encoding="utf-8")
 
 
 @_job
-def bag(depends: Dependencies, draft: Draft) -> None:
+def bag(depends: Dependencies, draft: Draft, contents: str) -> None:
     from uwchan.archive.build import build_archive
 
-    archive = build_archive(depends.study)
+    archive = build_archive(depends.study, *_shown(depends, contents))
     draft.public[0].write_text(f"{archive.as_posix()}\n", encoding="utf-8")
     draft.beside, draft.news = [archive], [f"The archive is {archive}"]
+
+
+def _shown(depends: Dependencies, contents: str) -> tuple[list[str], list[str], list[Any]]:
+    scenarios, experiments, has_papers = json.loads(contents)
+    papers = json.loads((depends.reproduction().folder / _PAPERS).read_bytes()) if has_papers else []
+    return scenarios, experiments, papers

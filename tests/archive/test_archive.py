@@ -3,37 +3,75 @@ import shutil
 import zipfile
 
 import bagit
+import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
-from tests.studies import SHORT, edit, make, small_study
-from uwchan.archive import bag
-from uwchan.archive.build import build_archive
+from tests.studies import SHORT, edit, small_study, snakemake
+from uwchan.archive import bag, build
+from uwchan.archive.provenance import citation
 from uwchan.archive.verify import verify_archive
-from uwchan.study.dependencies import Dependencies
 from uwchan.study.folder import Study
 
 pytestmark = pytest.mark.xdist_group("archive")
 
-CONFIG = 'name: été\ndataset: {title: "=A <script>\\nB", creator: Ada, license: CC-BY-4.0}\n'
+CONFIG = """\
+name: été
+experiments: [mine]
+dataset: {title: "=A <script>\\nB", creator: Ada, license: CC-BY-4.0}
+"""
 CHANNEL = "été/data/channels/short.nc"
+EXPERIMENT = """\
+channel: short
+trials: 2
+samples: 200
+estimators: [LMS, {name: "ELSEWHERE/mine.py:Mine", label: ours}]
+sweep: {ours.step: [0.01, 0.02], snr_db: [10, 20]}
+"""
+MINE = """\
+import os
+import numpy as np
+from steps.rule import moved
+
+open(os.environ.get("RAN", os.devnull), "w").close()
+
+class Mine:
+    def __init__(self, length, step):
+        self.step, self.recent, self.cir = step, np.zeros(length, complex), np.zeros(length, complex)
+
+    def update(self, x, d):
+        for sent, received in zip(x, d):
+            self.recent = np.append(sent, self.recent[:-1])
+            self.cir = moved(self.cir, self.recent, received, self.step)
+"""
+RULE = "def moved(h, x, d, step):\n    return h + step * (d - x @ h) * x.conj()\n"
+
+
+def build_archive(study):
+    return build.build_archive(study, study.scenarios, ["mine"])
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("study")
-    cast = tmp_path_factory.mktemp("elsewhere") / "cast.csv"
-    cast.write_text("depth (m),sound speed (m/s)\n0,1500\n10,1500\n")
-    scenarios = {"short.yaml": SHORT, "=cast.yml": SHORT.replace("1548.52", str(cast))}
-    study = Study(small_study(folder, scenarios, CONFIG))
-    for name in study.scenarios:
-        make(depends := Dependencies(study), depends.channel(name))
-    return study
+    folder, elsewhere = tmp_path_factory.mktemp("study"), tmp_path_factory.mktemp("elsewhere")
+    (elsewhere / "steps").mkdir()
+    for name, text in {
+        "cast.csv": "depth (m),sound speed (m/s)\n0,1500\n10,1500\n",
+        "mine.py": MINE,
+        "steps/__init__.py": "",
+        "steps/rule.py": RULE,
+    }.items():
+        (elsewhere / name).write_text(text)
+    scenarios = {"short.yaml": SHORT, "=cast.yml": SHORT.replace("1548.52", str(elsewhere / "cast.csv"))}
+    small_study(folder, scenarios, CONFIG)
+    (folder / "data/experiments/mine.yaml").write_text(EXPERIMENT.replace("ELSEWHERE", str(elsewhere)))
+    snakemake(folder, "archive")
+    return Study(folder)
 
 
 @pytest.fixture(scope="module")
 def archive(study):
-    return build_archive(study)
+    return next(study.archives.glob("*.zip"))
 
 
 @pytest.fixture
@@ -50,7 +88,8 @@ def test_the_bagit_package_accepts_it(unzipped):
     bagit.Bag(str(unzipped / "été")).validate()
     payload = unzipped / "été/data"
     assert list(payload.glob("arrivals/short/*.env"))
-    assert YAML().load(payload / "CITATION.cff")["authors"] == [{"name": "Ada"}]
+    assert YAML().load(payload / "CITATION.cff")["authors"] == [{"family-names": "Ada"}]
+    assert f"\nnumpy=={np.__version__}\n" in (payload / "requirements.txt").read_text()
     assert "<script>" not in (payload / "README.md").read_text(encoding="utf-8")
     rows = list(csv.DictReader((payload / "catalogue.csv").read_text().splitlines()))
     assert [row["scenario"] for row in rows] == ["'=cast", "short"]
@@ -81,8 +120,56 @@ def test_an_archive_is_never_changed_or_lost(study, archive, tmp_path):
     assert set((copy / "archives").iterdir()) == {first, second}
 
 
-def test_a_rerun_from_the_archive_alone_is_identical(archive):
-    assert verify_archive(archive, rerun=True) == {"=cast": float("-inf"), "short": float("-inf")}
+def test_unzipped_it_is_a_study_that_gives_the_same_bytes(unzipped):
+    snakemake(unzipped / "été", "results/nmsd/mine.nc")
+    for name in ("channels/short.nc", "nmsd/mine.nc", "nmsd/mine.csv"):
+        assert (unzipped / "été/results" / name).read_bytes() == (unzipped / "été/data" / name).read_bytes()
+    bagit.Bag(str(unzipped / "été")).validate()
+
+
+@pytest.mark.parametrize("run_code", [False, True])
+def test_a_rerun_is_identical_and_runs_its_code_only_if_told(archive, run_code, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAN", str(tmp_path / "ran"))
+    verdict = verify_archive(archive, rerun=True, run_code=run_code)
+    assert dict(verdict.differences) == dict.fromkeys(["=cast", "short", "mine"], -np.inf)
+    assert verdict.not_run == ([] if run_code else ["ours"])
+    assert (tmp_path / "ran").exists() == run_code
+
+
+def test_a_result_that_its_experiment_does_not_give_fails(unzipped, tmp_path):
+    edit(unzipped / "été/data/experiments/mine.yaml", "trials: 2", "trials: 2\nseed: 2")
+    with pytest.raises(ValueError, match=r"a new run differs\n  mine: by"):
+        verify_archive(rebagged(unzipped, tmp_path), rerun=True)
+
+
+@pytest.mark.parametrize(
+    ("creator", "people"),
+    [
+        ("Ada Lovelace", [("Lovelace", "Ada")]),
+        ("Lovelace, Ada", [("Lovelace", "Ada")]),
+        ("Hopper, Grace B.; van der Pol, Balthasar", [("Hopper", "Grace B."), ("van der Pol", "Balthasar")]),
+        ("Grace B. Hopper, Émile Borel and Balthasar van der Pol",
+         [("Hopper", "Grace B."), ("Borel", "Émile"), ("van der Pol", "Balthasar")]),
+    ],
+)  # fmt: skip
+def test_the_citation_has_people_with_their_institution(creator, people):
+    cited = citation({"title": "Bay", "creator": creator, "institution": "Sea Lab", "license": "cc by 4.0"})
+    assert cited["authors"] == [
+        {"family-names": family, "given-names": given, "affiliation": "Sea Lab"} for family, given in people
+    ]
+    assert cited["license"] == "CC-BY-4.0"
+
+
+def test_a_citation_holds_no_licence_that_its_format_forbids():
+    cited = citation({"title": "Bay", "institution": "Sea Lab", "license": "ask us first"})
+    assert (cited["authors"], "license" in cited) == ([{"name": "Sea Lab"}], False)
+
+
+def test_a_manifest_escapes_a_percent_sign(tmp_path):
+    bag.write_bag(tmp_path / "small.zip", "small", {"50%.txt": b"a", "50%25.txt": b"b"}, {})
+    payload = bag.unpack_bag(tmp_path / "small.zip", tmp_path / "out")
+    listed = [line.split()[1] for line in (payload.parent / bag.MANIFEST).read_text().splitlines()]
+    assert listed == ["data/50%25.txt", "data/50%2525.txt"]
 
 
 def rebagged(unzipped, tmp_path):
@@ -94,7 +181,7 @@ def rebagged(unzipped, tmp_path):
 
 def test_a_rerun_that_differs_fails(unzipped, tmp_path):
     edit(unzipped / "été/data/scenarios/short.yaml", "density_kg_m3: 1500", "density_kg_m3: 1510")
-    with pytest.raises(ValueError, match=r"its taps differ\n  short: by -[2-6]\d\.\d dB$"):
+    with pytest.raises(ValueError, match=r"a new run differs\n  short: by -[2-6]\d\.\d dB$"):
         verify_archive(rebagged(unzipped, tmp_path), rerun=True)
 
 
@@ -112,7 +199,7 @@ def test_a_file_that_is_not_a_channel_is_named(unzipped, tmp_path):
 
 
 def test_it_may_be_zipped_again_by_hand(unzipped):
-    assert list(verify_archive(zipped(unzipped))) == ["=cast", "short"]
+    assert list(verify_archive(zipped(unzipped)).channels) == ["=cast", "short"]
 
 
 def test_changed_missing_and_extra_files_are_all_named(unzipped):

@@ -62,7 +62,7 @@ def test_its_examples_run_unchanged(page, release, tmp_path, monkeypatch):
 
 
 def test_its_archive_is_whole():
-    assert list(verify_archive(ARCHIVE)) == CHANNELS
+    assert list(verify_archive(ARCHIVE).channels) == CHANNELS
 
 
 @pytest.mark.parametrize("name", CHANNELS)

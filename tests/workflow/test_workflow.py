@@ -85,10 +85,10 @@ TRACE = {"trace": 1, "views": 1} | CUT
         ("scenarios/short.yaml", "range_m: 1000", "range_m: 900", TRACE),
         ("scenarios/cast.csv", "10,1500", "10,1501", TRACE),
         ("scenarios/short.yaml", "count: 64", "count: 32", CUT),
-        ("scenarios/short.yaml", "title: ", "title: New ", TITLE),
+        ("scenarios/short.yaml", "title: ", "title: New ", TITLE | RESULT),
         ("experiments/quick.yaml", "samples: 400", "samples: 500", RESULT | {"trials": 2}),
         ("experiments/quick.yaml", "title: ", "title: New ", RESULT),
-        ("config.yaml", "\n", "\ndataset: {creator: Ada}\n", {"channel": 2, "draw_scenario": 2, "page": 1}),
+        ("config.yaml", "\n", "\ndataset: {creator: Ada}\n", dict.fromkeys(TITLE, 2) | RESULT),
     ],
 )
 def test_an_edit_reruns_only_what_depends_on_it(study, file, old, new, jobs):

@@ -12,12 +12,13 @@ from collections import Counter
 from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from urllib.parse import unquote
 
 from uwchan.core.errors import InputError
 from uwchan.core.fingerprints import file_digest
+from uwchan.core.limits import MAX_ARCHIVE_FILES, MAX_UNPACKED_BYTES
 
-MAX_UNPACKED_BYTES = 20_000_000_000
-MAX_FILES = 200_000
+ESCAPES = str.maketrans({"%": "%25", "\n": "%0A", "\r": "%0D"})
 MANIFEST, TAG_MANIFEST = "manifest-sha256.txt", "tagmanifest-sha256.txt"
 # The zip's comment is the checksum of all that comes before it, which covers the bytes that no manifest does.
 SEAL = b"sha256:"
@@ -27,17 +28,24 @@ UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, U
 Content = Path | bytes
 
 
-def write_bag(path: Path, name: str, payload: Mapping[str, Content], info: Mapping[str, str]) -> None:
-    """Write the bag `name`, whose `data/` holds `payload`, as the zip file `path`."""
+def write_bag(
+    path: Path,
+    name: str,
+    payload: Mapping[str, Content],
+    info: Mapping[str, str],
+    beside: Mapping[str, Content] = {},
+) -> None:
+    """Write the bag `name` as the zip file `path`. Its `data/` holds `payload`, and `beside` lies by that."""
     files = {f"data/{key}": payload[key] for key in sorted(payload)}
     size = sum(map(_size, files.values()))
-    if size > MAX_UNPACKED_BYTES or len(files) > MAX_FILES:
+    if size > MAX_UNPACKED_BYTES or len(files) > MAX_ARCHIVE_FILES:
         raise InputError(f"{_too_large(size, len(files))}; split the scenarios between several studies")
     lines = {**info, "Payload-Oxum": f"{size}.{len(files)}"}
     tags: dict[str, Content] = {
         "bagit.txt": b"BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n",
         "bag-info.txt": "".join(f"{key}: {' '.join(text.split())}\n" for key, text in lines.items()).encode(),
         MANIFEST: _manifest(files),
+        **beside,
     }
     with zipfile.ZipFile(path, "w") as archive:
         archive.comment = bytes(SEAL_BYTES)
@@ -86,7 +94,7 @@ def unpack_bag(path: Path, scratch: Path) -> Path:
 def _check_listing(path: Path, entries: list[zipfile.ZipInfo]) -> str:
     """Refuse what is unsafe to unpack, and return the name of the bag's folder."""
     size = sum(entry.file_size for entry in entries)
-    if size > MAX_UNPACKED_BYTES or len(entries) > MAX_FILES + 4:
+    if size > MAX_UNPACKED_BYTES or len(entries) > MAX_ARCHIVE_FILES + 10:
         raise InputError(f"{path}: {_too_large(size, len(entries))}")
     for name, count in Counter(entry.filename for entry in entries).items():
         if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
@@ -119,9 +127,14 @@ def _faults(scratch: Path, root: str, unreadable: list[str]) -> list[str]:
         if manifest in faults or manifest not in present:
             faults.setdefault(manifest, "missing")
             break
-        for line in manifest.read_text("utf-8", errors="replace").splitlines():
-            digest, _, name = line.partition("  ")
-            file = bag / name
+        for line in manifest.read_text("utf-8", errors="replace").split("\n")[:-1]:
+            digest, _, name = line.removesuffix("\r").partition("  ")
+            # Release 0.1.0 wrote a % as it is.
+            file = (
+                bag / name
+                if bag / name in present and bag / unquote(name) not in present
+                else bag / unquote(name)
+            )
             listed.add(file)
             if file not in present or file_digest(file) != digest:
                 faults.setdefault(file, "damaged" if file in present else "missing")
@@ -133,7 +146,9 @@ def _faults(scratch: Path, root: str, unreadable: list[str]) -> list[str]:
 
 
 def _manifest(files: Mapping[str, Content]) -> bytes:
-    return "".join(f"{_digest(content)}  {name}\n" for name, content in files.items()).encode()
+    return "".join(
+        f"{_digest(content)}  {name.translate(ESCAPES)}\n" for name, content in files.items()
+    ).encode()
 
 
 def _digest(content: Content) -> str:
@@ -156,5 +171,5 @@ def _seal(path: Path) -> bytes:
 def _too_large(size: int, files: int) -> str:
     return (
         f"{files:,} files of {size / 1e9:.1f} GB are past an archive's limit of "
-        f"{MAX_FILES:,} files and {MAX_UNPACKED_BYTES / 1e9:g} GB unpacked"
+        f"{MAX_ARCHIVE_FILES:,} files and {MAX_UNPACKED_BYTES / 1e9:g} GB unpacked"
     )

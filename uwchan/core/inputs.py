@@ -9,8 +9,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
 from uwchan.core.errors import InputError, nearest, suggest
-
-MAX_YAML_BYTES = 2_000_000
+from uwchan.core.limits import MAX_YAML_BYTES
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -52,12 +52,16 @@ def report_html(
     scenarios: Sequence[str],
     experiments: Sequence[str],
     papers: Sequence[Mapping[str, Any]] = (),
+    timed: bool = True,
 ) -> str:
-    """The page for the named scenarios and experiments in the folder `results`."""
+    """The page for the named scenarios and experiments in the folder `results`.
+
+    Unless it is `timed`, it holds no measured time, and so is the same bytes after every run.
+    """
     return _TEMPLATES.get_template("report.html.j2").render(
         credit=credit,
         scenarios=[_scenario_section(results, name) for name in scenarios],
-        experiments=[_experiment_section(results, name) for name in experiments],
+        experiments=[_experiment_section(results, name, timed) for name in experiments],
         papers=papers,
         versions=tool_versions(),
     )
@@ -78,7 +82,7 @@ def _scenario_section(results: Path, name: str) -> dict[str, Any]:
     }
 
 
-def _experiment_section(results: Path, name: str) -> dict[str, Any]:
+def _experiment_section(results: Path, name: str, timed: bool) -> dict[str, Any]:
     result = upgraded(xr.load_dataset(results / "nmsd" / f"{name}.nc"))
     return {
         "name": name,
@@ -88,7 +92,7 @@ def _experiment_section(results: Path, name: str) -> dict[str, Any]:
         "parameters": shared_parameters(result),
         "explanation": task_of(result).explanation,
         "notes": notes(result),
-        "tables": result_tables(result, results / "timing" / f"{name}.csv"),
+        "tables": result_tables(result, results / "timing" / f"{name}.csv" if timed else None),
         "figures": _figures(results / "figures" / "experiments" / name),
     }
 

@@ -34,7 +34,7 @@ def signed(value: float | None, digits: int = 1) -> str:
     return "—" if value is None or not np.isfinite(value) else f"{value:z.{digits}f}".replace("-", "−")
 
 
-def result_tables(result: xr.Dataset, timing_file: Path) -> list[Table]:
+def result_tables(result: xr.Dataset, timing_file: Path | None) -> list[Table]:
     """Each metric by estimator: a column for each value of the last swept key, and a table for the rest."""
     result = upgraded(result)
     naming, numeric = swept_keys(result)
@@ -169,8 +169,10 @@ def _with_size(title: str, result: xr.Dataset) -> str:
     return ": ".join(filter(None, [title, ", ".join(sizes)]))
 
 
-def _timings(result: xr.Dataset, timing_file: Path) -> xr.DataArray:
+def _timings(result: xr.Dataset, timing_file: Path | None) -> xr.DataArray:
     """The file has a row for each point and estimator, in the result's own order."""
+    if timing_file is None:
+        return xr.full_like(result["flops_per_sample"], np.nan)
     with timing_file.open(encoding="utf-8", newline="") as file:
         values = [float(row["us_per_sample"] or "nan") for row in csv.DictReader(file)]
     dims = [*json.loads(result.attrs["swept"]), "estimator"]

@@ -147,12 +147,13 @@ class Dependencies:
     def collect(self, experiment: str) -> Product:
         """It needs its `batches` too, which follow from these inputs but are not known yet."""
         described, file = self.study.experiment(experiment), self.study.result_file(experiment)
-        return self._product(
+        cuts = [*map(self.cut, described.scenarios)]
+        return Product(
             ("collect", experiment),
-            "trials",
-            [*map(self.cut, described.scenarios), *self.kernels(described.built_ins)],
-            described.identity(),
-            public=[file, file.with_suffix(".csv"), self.study.results / "timing" / f"{experiment}.csv"],
+            self._home("collect", experiment) / self._key("trials", cuts, described.identity()),
+            # The public channels too, so that no new result lies beside an old channel.
+            (*cuts, *map(self.channel, described.scenarios), *self.kernels(described.built_ins)),
+            (file, file.with_suffix(".csv"), self.study.results / "timing" / f"{experiment}.csv"),
         )
 
     # The report and the archive
@@ -179,6 +180,7 @@ class Dependencies:
             public=[self.study.results / "reproduction.md"],
         )
 
+    @_remembered
     def page(self, contents: str) -> Product:
         scenarios, experiments, papers = json.loads(contents)
         needs = [
@@ -190,16 +192,12 @@ class Dependencies:
         key = self._key("report", needs, contents, self.study.titled_credit)
         return Product(("page", contents), self._home("page") / key, tuple(needs), tuple(public))
 
-    def bag(self) -> Product:
-        study = self.study
-        return self._product(
-            ("bag",),
-            "report",
-            map(self.channel, study.scenarios),
-            {name: study.scenario_files[name] for name in study.scenarios},
-            study.settings.name,
-            public=[study.results / "archive.txt"],
-        )
+    def bag(self, contents: str) -> Product:
+        study, needs = self.study, self.page(contents).needs
+        scenarios, experiments, _ = json.loads(contents)
+        typed = [*map(study.scenario_files.get, scenarios), *map(study.experiment_files.get, experiments)]
+        key = self._key("report", needs, contents, typed, study.settings.model_dump())
+        return Product(("bag", contents), self._home("bag") / key, needs, (study.results / "archive.txt",))
 
     def contents(self, targets: Collection[str]) -> str:
         """What the page shows: what `targets` ask for, and the rest for as long as it is up to date."""

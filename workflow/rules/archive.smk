@@ -1,11 +1,12 @@
 rule bag:
     """The output only names the archive, which Snakemake would delete before a rerun."""
     input:
-        needs(lambda w: depends.bag()),
+        needs(lambda w: depends.bag(contents())),
     output:
         "results/archive.txt",
     log:
         "results/logs/bag.log",
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1
@@ -13,6 +14,6 @@ rule bag:
         mem_mb=4000,
         runtime=60,
     params:
-        job=job(lambda w: depends.bag()),
+        job=job(lambda w: depends.bag(contents())),
     shell:
         RUN_JOB

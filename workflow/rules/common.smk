@@ -89,8 +89,8 @@ def batches(wildcards):
 
 
 @cache
-def the_page():
-    return depends.page(depends.contents(workflow.dag_settings.targets))
+def contents():
+    return depends.contents(workflow.dag_settings.targets)
 
 
 # The function `job` stands in for `script:`, which fails when the interpreter's path holds a space.

@@ -63,7 +63,7 @@ rule reproduction:
 rule page:
     """Local, because what it shows depends on the targets, which a cluster job is not told."""
     input:
-        needs(lambda w: the_page()),
+        needs(lambda w: depends.page(contents())),
     output:
         "results/report.html",
     log:
@@ -76,6 +76,6 @@ rule page:
         mem_mb=2000,
         runtime=15,
     params:
-        job=job(lambda w: the_page()),
+        job=job(lambda w: depends.page(contents())),
     shell:
         RUN_JOB

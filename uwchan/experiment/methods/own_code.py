@@ -5,6 +5,7 @@ import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
@@ -36,10 +37,23 @@ class Code:
 _LOADED: dict[Path, Code] = {}
 _ADDED_MODULES: list[str] = []
 _ADDED_FOLDERS: list[str] = []
+_REFUSING = ContextVar("refusing", default=False)
+
+
+@contextmanager
+def refusing_code() -> Iterator[None]:
+    """In this block no user's file is run, however an experiment names it."""
+    before = _REFUSING.set(True)
+    try:
+        yield
+    finally:
+        _REFUSING.reset(before)
 
 
 def load(file: Path) -> Code:
     """Run the file, unless it was the last to run and neither it nor what it imports has changed since."""
+    if _REFUSING.get():
+        raise InputError(f"{file.name} is code, which is not run here")
     key = file.resolve()
     if key not in _LOADED or not _LOADED[key].is_current:
         _LOADED.clear()

@@ -1,0 +1,109 @@
+"""Scenarios and experiments with the files that they name, laid out so that they need nothing outside."""
+
+import os
+from collections.abc import Iterator, Mapping
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from uwchan.archive.bag import Content
+from uwchan.core.fingerprints import fingerprint
+from uwchan.core.inputs import read_yaml
+from uwchan.experiment.model import Experiment
+from uwchan.study.folder import Study
+
+
+def scenario_files(study: Study, name: str) -> dict[str, Content]:
+    """By their places under `data/`. A grid is replaced by its cut."""
+    path = study.scenario_files[name]
+    cut, tables = study.scenario(name).without_grids()
+    files: dict[str, Content] = {place: text.encode() for place, text in tables.items()}
+    places = _places(path.parent, study.named_files(name))
+    return _with_its_files(path, f"scenarios/{name}", _with_water(read_yaml(path), cut), places, files)
+
+
+def experiment_files(study: Study, name: str) -> dict[str, Content]:
+    """By their places under `data/`, with the user's estimators and all of theirs that those read."""
+    path, experiment = study.experiment_files[name], study.experiment(name)
+    folder = path.parent.resolve()
+    methods = [method for method in experiment.points[0].methods.values() if method.file]
+    code = {method.file.resolve(): set(paths_in(method.identity())) for method in methods if method.file}
+    places = _places(folder, sorted(named_files(experiment) - set().union(*code.values()) | code.keys()))
+    for main, files in code.items():
+        # Python looks beside a class's file first, so a module from elsewhere is found there too.
+        places |= {file: (Path(places[main]).parent / _import_path(file, main)).as_posix() for file in files}
+    return _with_its_files(path, f"experiments/{name}", read_yaml(path), places, {})
+
+
+def named_files(experiment: Experiment) -> set[Path]:
+    return {file.resolve() for file in paths_in(experiment.identity())}
+
+
+def paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from paths_in(item)
+
+
+def as_yaml(content: Mapping[str, Any]) -> bytes:
+    text = BytesIO()
+    YAML().dump(content, text)
+    return text.getvalue()
+
+
+def _with_its_files(
+    path: Path, stem: str, content: dict[str, Any], places: dict[Path, str], more: dict[str, Content]
+) -> dict[str, Content]:
+    """The user's own file, comments and all, unless it has to be rewritten."""
+    portable = _renamed(content, path.parent, {file.resolve(): place for file, place in places.items()})
+    files = more | {place: file for file, place in places.items()}
+    beside = {f"{stem.rpartition('/')[0]}/{place}": file for place, file in files.items()}
+    return beside | {f"{stem}.yaml": path if portable == read_yaml(path) else as_yaml(portable)}
+
+
+def _places(folder: Path, files: list[Path]) -> dict[Path, str]:
+    """Each file's path from `folder`. Those from elsewhere move in under `files/`."""
+    places = {}
+    for file in files:
+        if file.is_relative_to(folder) and ".." not in file.relative_to(folder).parts:
+            places[file] = file.relative_to(folder).as_posix()
+        else:
+            # A .env finds its companions by name in its own folder, so files that share a folder still do.
+            neighbours = [other for other in files if other.parent == file.parent]
+            places[file] = f"files/{fingerprint(neighbours)[:8]}/{file.name}"
+    return places
+
+
+def _import_path(file: Path, main: Path) -> Path:
+    if file.is_relative_to(main.parent):
+        return file.relative_to(main.parent)
+    return file.relative_to(next(folder for folder in file.parents if not (folder / "__init__.py").exists()))
+
+
+def _with_water(typed: dict[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
+    """`typed` with new values for these keys of its water, in whatever letter case it has them."""
+    return {
+        block: {key: keys.get(key.strip().lower(), value) for key, value in content.items()}
+        if block.strip().lower() == "water" and content
+        else content
+        for block, content in typed.items()
+    }
+
+
+def _renamed(value: Any, folder: Path, places: Mapping[Path, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _renamed(item, folder, places) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_renamed(item, folder, places) for item in value]
+    if not isinstance(value, str):
+        return value
+    # An estimator is named as file.py:Class.
+    for name, rest in ((value, ""), (value.rpartition(":")[0], f":{value.rpartition(':')[2]}")):
+        file = os.path.realpath(folder / os.path.expanduser(name.strip()))  # noqa: PTH111 (Path's raises on "~5 km")
+        if Path(file) in places:
+            return places[Path(file)] + rest
+    return value

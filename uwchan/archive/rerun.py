@@ -1,0 +1,94 @@
+"""Running an unpacked archive's scenarios and experiments again, and measuring what differs."""
+
+import contextlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from uwchan.archive.portable import named_files
+from uwchan.channel.build import simulate
+from uwchan.core.errors import InputError
+from uwchan.core.inputs import read_yaml
+from uwchan.experiment.methods.own_code import refusing_code
+from uwchan.experiment.model import load_experiment
+from uwchan.experiment.results import run_experiment
+from uwchan.experiment.variables import task_of
+from uwchan.ocean.scenario import load_scenario
+from uwchan.study.folder import Study
+
+
+def channel_difference_db(scenario: Path, archived: xr.Dataset, payload: Path, bellhop: str) -> float:
+    """At their true gains and on both delay axes, so that a change of level or tap count shows."""
+    _keep_inside(scenario, load_scenario(scenario).files(), payload)
+    new = simulate(scenario, bellhop=bellhop)
+    gain = 10 ** (archived["gain_db"].fillna(new["gain_db"]) / 20)
+    taps = [
+        (each["cir"] * 10 ** (each["gain_db"] / 20) / gain).assign_coords(tap=_tap_numbers(each))
+        for each in (new, archived)
+    ]
+    after, before = (each.fillna(0) for each in xr.align(*taps, join="outer"))
+    return _relative_db(after, before)
+
+
+def result_difference_db(study: Study, name: str, run_code: bool) -> tuple[float | None, list[str]]:
+    """That of the estimator whose trials differ most, on the archived channels, and those left unrun."""
+    file = study.experiment_files[name].resolve()
+    content, left_out = (read_yaml(file), []) if run_code else _without_own(read_yaml(file))
+    if not _get(content, "estimators"):
+        return None, left_out
+    payload, trials = study.data.resolve(), study.settings.trials
+    channels = {scenario: payload / "channels" / f"{scenario}.nc" for scenario in study.scenario_files}
+    # A mapping names its files from the current folder.
+    with contextlib.chdir(file.parent), contextlib.nullcontext() if run_code else refusing_code():
+        _keep_inside(file, named_files(load_experiment(content, list(channels), trials)), payload)
+        new = run_experiment(content, channels, trials)
+    old = xr.load_dataset(payload / "nmsd" / f"{name}.nc")
+    differences = []
+    for metric in task_of(old).scalars():
+        pair = xr.align(*(each[metric.variable("trials")] for each in (new, old)), join="outer")
+        for label in new["estimator"].values:
+            after, before = xr.broadcast(*(each.sel(estimator=label).fillna(0) for each in pair))
+            differences.append(_relative_db(after, before))
+    return float(np.max(differences)), left_out
+
+
+def _without_own(content: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """An experiment without the estimators that come from a file, and their labels."""
+    kept, labels = [], []
+    for entry in _get(content, "estimators") or []:
+        name = str(_get(entry, "name") or entry)
+        if ":" in name:
+            labels.append(str(_get(entry, "label") or name.rpartition(":")[2]).strip())
+        else:
+            kept.append(entry)
+    gone = {label.casefold() for label in labels}
+    content = {str(key).strip().lower(): value for key, value in content.items()} | {"estimators": kept}
+    sweep = (content.get("sweep") or {}).items()
+    content["sweep"] = {key: values for key, values in sweep if key.rpartition(".")[0].casefold() not in gone}
+    content.pop("figure", None)
+    content.pop("baseline", None)
+    return content, labels
+
+
+def _get(block: Any, name: str) -> Any:
+    items = block.items() if isinstance(block, Mapping) else ()
+    return next((value for key, value in items if str(key).strip().lower() == name), None)
+
+
+def _keep_inside(source: Path, files: Any, payload: Path) -> None:
+    for file in files:
+        if not file.resolve().is_relative_to(payload):
+            raise InputError(f"{source} names {file.name}, which is outside the archive")
+
+
+def _relative_db(after: xr.DataArray, before: xr.DataArray) -> float:
+    change = float((abs(after - before) ** 2).sum())
+    with np.errstate(divide="ignore"):
+        return float(10 * np.log10(change / (abs(before) ** 2).sum())) if change else -np.inf
+
+
+def _tap_numbers(channel: xr.Dataset) -> np.ndarray:
+    return np.rint(channel["delay"].values * float(channel["tap_rate"]))
