@@ -8,12 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from uwchan.channel.build import simulate
+from uwchan.channel.shape import channel_shape
 from uwchan.channel.storage import write_channel
 from uwchan.core.inputs import read_yaml
+from uwchan.experiment.model import load_experiment
+from uwchan.experiment.plan import plan
 from uwchan.experiment.results import run_experiment
 
 DATA = Path(__file__).parents[1] / "data"
 Channels = dict[str, Path]
+LONG_AND_MOVING = {
+    "frequency_hz": 12000,
+    "water": {"depth_m": 200, "sound_speed_m_s": 1500},
+    "seabed": "sand",
+    "source": {"depth_m": 60},
+    "receiver": {"depth_m": 110, "range_m": 4000},
+    "taps": {"bandwidth_hz": 8000, "count": 2000, "truncate": True},
+    "motion": {"duration_s": 12, "receiver_velocity_m_s": 1.5},
+}
 
 
 def measure() -> Iterator[tuple[str, float, str, str]]:
@@ -32,6 +44,12 @@ def measure() -> Iterator[tuple[str, float, str, str]]:
         for what, experiment in cases.items():
             whole, kernels = _seconds(experiment, channels)
             yield f"experiment over its kernels' time: {what}", whole / kernels, "×", "<= 1.3"
+            ratio = whole / _planned_seconds(experiment, channels)
+            yield f"factor between planned and measured time: {what}", max(ratio, 1 / ratio), "×", "<= 3"
+        long = {"long": Path(scratch, "long.nc")}
+        write_channel(simulate(LONG_AND_MOVING, workers=1), long["long"])
+        seconds, _ = _seconds(_shipped("comparison"), long)
+        yield "CPU time of the default comparison on 2,000 moving taps", seconds, "s", "<= 90"
         yield from _growth(
             comparison | {"estimators": ["LMS", "RLS"], "trials": 20, "samples": 5000}, channels
         )
@@ -61,7 +79,12 @@ def _seconds(experiment: dict[str, Any], channels: Channels) -> tuple[float, flo
     started = time.process_time()
     result = run_experiment(experiment, channels)
     whole = time.process_time() - started
-    return whole, float((result.us_per_sample * result.trials * result.samples).sum()) / 1e6
+    return whole, float((result.us_per_sample * result.trials_run * result.samples).sum()) / 1e6
+
+
+def _planned_seconds(experiment: dict[str, Any], channels: Channels) -> float:
+    shapes = {name: channel_shape(file) for name, file in channels.items()}
+    return sum(batch.seconds for batch in plan(load_experiment(experiment, list(channels)), shapes))
 
 
 def _peak_bytes(experiment: dict[str, Any], channels: Channels) -> int:

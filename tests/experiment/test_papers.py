@@ -10,6 +10,7 @@ from tests.experiment.helpers import DATA, run
 from uwchan.channel.build import simulate
 from uwchan.channel.storage import write_channel
 from uwchan.core.inputs import read_yaml
+from uwchan.experiment.papers import reproduction
 from uwchan.experiment.papers.published import paper_experiments
 from uwchan.experiment.papers.reproduction import CHANGED, compare
 from uwchan.experiment.results import run_experiment, write_results
@@ -99,6 +100,15 @@ def test_rows_are_computed_from_the_result(judged):
     assert plain["trials"] == 8
     assert lead["rows"][0]["measured"] == fast - slow
     assert (missing["rows"], CHANGED in missing["note"]) == ([], True)
+
+
+def test_a_bug_is_not_reported_as_a_missing_point(judged, monkeypatch):
+    def broken(curves, measure):
+        raise ValueError("operands could not be broadcast")
+
+    monkeypatch.setattr(reproduction, "_reduced", broken)
+    with pytest.raises(ValueError, match="broadcast"):
+        judged(tables=[{"over": [1, 9], "at": {"snr_db": 30}, "by": ["estimator"], "values": {"fast": -3}}])
 
 
 STEADY = {"variable": "steady_mean_db"}

@@ -15,7 +15,9 @@ MOST_NAMES = 6
 
 def headline(result: xr.Dataset) -> list[str]:
     """The main result. What qualifies it is in `flags`."""
-    return [_who_won(upgraded(result))]
+    result = upgraded(result)
+    is_untuned = result.sizes["estimator"] > 1 and (result["tuned"] == "").all()
+    return [_who_won(result) + (" None was tuned." if is_untuned else "")]
 
 
 def flags(result: xr.Dataset) -> list[str]:

@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -140,6 +141,10 @@ class Identification(Task):
 
         if name == "oracle":
             return Oracle(trial, self.setting, self.size.taps).deviations
-        # The bound in any noise is that in the Gaussian noise of the same Fisher information.
-        variance = trial.noise_gain**2 * self.setting.noise.equivalent_variance(self.setting.is_complex)
+        variance = trial.noise_gain**2 * self._equivalent_variance
         return Oracle(replace(trial, noise_power=variance), self.setting, self.size.taps).bound
+
+    @cached_property
+    def _equivalent_variance(self) -> float:
+        """The bound in any noise is that in the Gaussian noise of the same Fisher information."""
+        return self.setting.noise.equivalent_variance(self.setting.is_complex)
