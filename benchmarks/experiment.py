@@ -17,15 +17,7 @@ from uwchan.experiment.results import run_experiment
 
 DATA = Path(__file__).parents[1] / "data"
 Channels = dict[str, Path]
-LONG_AND_MOVING = {
-    "frequency_hz": 12000,
-    "water": {"depth_m": 200, "sound_speed_m_s": 1500},
-    "seabed": "sand",
-    "source": {"depth_m": 60},
-    "receiver": {"depth_m": 110, "range_m": 4000},
-    "taps": {"bandwidth_hz": 8000, "count": 2000, "truncate": True},
-    "motion": {"duration_s": 12, "receiver_velocity_m_s": 1.5},
-}
+LONG = {"taps": {"bandwidth_hz": 8000, "count": 2000}}
 
 
 def measure() -> Iterator[tuple[str, float, str, str]]:
@@ -47,7 +39,9 @@ def measure() -> Iterator[tuple[str, float, str, str]]:
             ratio = whole / _planned_seconds(experiment, channels)
             yield f"factor between planned and measured time: {what}", max(ratio, 1 / ratio), "×", "<= 3"
         long = {"long": Path(scratch, "long.nc")}
-        write_channel(simulate(LONG_AND_MOVING, workers=1), long["long"])
+        write_channel(
+            simulate(read_yaml(DATA / "scenarios/fair/deep-vehicle.yaml") | LONG, workers=1), long["long"]
+        )
         seconds, _ = _seconds(_shipped("comparison"), long)
         yield "CPU time of the default comparison on 2,000 moving taps", seconds, "s", "<= 90"
         yield from _growth(

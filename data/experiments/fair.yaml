@@ -19,7 +19,7 @@ estimators:
   - name: VFF-PRKRSL
     tune: {forgetting_min: [0.97, 0.995, 0.9998], kernel_width: [0.1, 0.3, 1, 4]}
   - name: CR-RMEE
-    tune: {forgetting: [0.985, 0.995, 1], penalty_weight: [0, 0.1, 1, 3], kernel_width: [0.3, 2]}
+    tune: {forgetting: [0.985, 0.995, 0.9999], penalty_weight: [0.05, 3], kernel_width: [0.1, 0.3, 1]}
   - RSKF
   - DSKF
   - bound

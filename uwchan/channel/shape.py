@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from uwchan.channel.reader import channel_file
+
 
 @dataclass(frozen=True)
 class ChannelShape:
@@ -19,11 +21,7 @@ class ChannelShape:
 
 def channel_shape(path: Path) -> ChannelShape:
     """The shape of a channel file, without reading its taps."""
-    # netCDF4 alone, because xarray would add half a second to every job.
-    import netCDF4
-
-    with netCDF4.Dataset(path) as file:
-        file.set_auto_mask(False)
+    with channel_file(path) as file:
         taps, links = file["cir_real"].shape[-1], int(np.isfinite(file["gain_db"][...]).sum())
         if "time" not in file["cir_real"].dimensions:
             return ChannelShape(taps, links=links)

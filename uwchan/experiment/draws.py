@@ -19,7 +19,7 @@ BLOCK_VALUES = 2**17
 KEPT_VALUES = 2**21
 # Above this many taps, convolution is faster by FFT.
 DIRECT_TAPS = 128
-# Nominal seconds for each sample, for each tap of it if they move or drift.
+# Nominal seconds for each sample, and for each tap of it if they move or drift.
 SAMPLE_SECONDS, MOVING_TAP_SECONDS, DRIFTING_TAP_SECONDS = 2e-7, 3e-9, 2e-8
 
 

@@ -12,7 +12,6 @@ import pandas as pd
 import xarray as xr
 
 from uwchan.channel.shape import channel_shape
-from uwchan.channel.storage import opened
 from uwchan.core.files import atomic, write_csv
 from uwchan.core.fingerprints import tool_versions
 from uwchan.core.limits import MAX_RESULT_VALUES
@@ -51,9 +50,6 @@ def run_experiment(
     """
     files = {name: Path(file) for name, file in (channels or {}).items()}
     experiment = load_experiment(path_or_dict, list(files), trials)
-    for name in experiment.scenarios:
-        with opened(files[name]):  # refuses what is not a channel file
-            pass
     batches = plan(experiment, {name: channel_shape(files[name]) for name in experiment.scenarios})
     seconds = sum(batch.seconds for batch in batches)
     with (
@@ -187,13 +183,9 @@ def write_results(result: xr.Dataset, nc: Path, csv: Path, timing_csv: Path) -> 
 
 
 def _write_table(path: Path, result: xr.Dataset, columns: list[str]) -> None:
-    write_csv(path, _rows(result, columns), columns)
-
-
-def _rows(result: xr.Dataset, columns: list[str]) -> Iterator[dict[str, Any]]:
     """A row for each point and estimator, with an empty cell for NaN."""
     cells = [
         result[name].variable.set_dims(result.diverged.sizes).values.ravel().tolist() for name in columns
     ]
-    for row in zip(*cells, strict=True):
-        yield {name: cell for name, cell in zip(columns, row, strict=True) if not pd.isna(cell)}
+    rows = (zip(columns, row, strict=True) for row in zip(*cells, strict=True))
+    write_csv(path, ({name: cell for name, cell in row if not pd.isna(cell)} for row in rows), columns)

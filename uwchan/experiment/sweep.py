@@ -10,7 +10,7 @@ from typing import Any
 from uwchan.core.errors import InputError
 from uwchan.experiment.channels.stages import EVERY_SCENARIO
 
-MAX_LABEL = 48
+LABEL_CHARACTERS = 48
 BLOCK_KEYS = ("model", "file", "taps", "random")
 # A swept key names a netCDF dimension.
 DIMENSION_NAME = re.compile(r"\w[^/\x00-\x1f\x7f]{0,200}")
@@ -72,7 +72,12 @@ def _labelled(listed: list[Any]) -> list[Value]:
         return [Value(item, item) for item in listed]
     labels = [describe(item) for item in listed]
     return [
-        Value(item, f"{number}: {label[:MAX_LABEL]}…" if len(label) > MAX_LABEL and item != label else label)
+        Value(
+            item,
+            f"{number}: {label[:LABEL_CHARACTERS]}…"
+            if len(label) > LABEL_CHARACTERS and item != label
+            else label,
+        )
         for number, (item, label) in enumerate(zip(listed, labels, strict=True), 1)
     ]
 

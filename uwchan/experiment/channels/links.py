@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from uwchan.channel.reader import channel_file, read_taps
 from uwchan.channel.shape import channel_shape
 from uwchan.experiment.channels.stages import ENERGY
 from uwchan.experiment.signals.sampling import energy
@@ -18,13 +19,8 @@ class Links:
     """The links of a channel file, counted in C order, each scaled to the same energy."""
 
     def __init__(self, path: Path) -> None:
-        # netCDF4 alone, because xarray would add half a second to every job.
-        import netCDF4
-
         self.path, self.shape = path, channel_shape(path)
-        with netCDF4.Dataset(path) as file:
-            file.set_auto_mask(False)
-            self._grid = file["gain_db"].shape
+        with channel_file(path) as file:
             self.live = np.flatnonzero(np.isfinite(file["gain_db"][...]))
             self.tap_rate = float(file["tap_rate"][...])
             self._duration_s = np.ptp(file["time"][...]) if self.shape.moves else 0
@@ -49,12 +45,7 @@ class Links:
 
     def _read(self, link: int) -> np.ndarray:
         """One link's taps: (tap,), or (time, tap) if it moves."""
-        import netCDF4
-
-        place = (*np.unravel_index(link, self._grid), ...)
-        with netCDF4.Dataset(self.path) as file:
-            file.set_auto_mask(False)
-            taps = file["cir_real"][place].astype(complex)
-            taps.imag = file["cir_imag"][place]
+        with channel_file(self.path) as file:
+            taps = read_taps(file, link)
         taps *= np.sqrt(ENERGY / energy(taps).mean())
         return taps
