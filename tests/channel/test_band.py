@@ -9,10 +9,12 @@ import uwchan
 from tests import broadband
 from tests.broadband import absorption_db_km, band, errors_db, flat_sea, mackenzie, reflection, response_of
 from tests.images import thorp_db_per_km
+from uwchan.channel.expected import expected_shape
 from uwchan.channel.storage import write_channel
 from uwchan.ocean.scenario import load_scenario
 from uwchan.ocean.seabeds import SEABEDS
 from uwchan.propagation.trace import trace
+from uwchan.report.facts import ocean_facts
 
 CARRIER, BANDWIDTH = 26_000, 15_600
 HZ = band(CARRIER, BANDWIDTH)
@@ -232,3 +234,32 @@ def test_bellhops_own_files_follow_frequency_too(tmp_path, suffix):
     ends = {"source": 6, "receiver": 13, "distance": 1000}
     truth = flat_sea(HZ, depth=20, speed=1500, db_km=thorp_db_per_km(HZ), seabed=seabed, **ends)
     assert_right(uwchan.simulate(content, workers=1), truth)
+
+
+def test_echoes_past_the_limit_are_refused():
+    layer = {"name": "clay", "thickness_m": 500, "attenuation_db_wavelength": 0}
+    with pytest.raises(
+        uwchan.InputError, match=r"seabed.layers: their echoes need .* over the limit of 65,536"
+    ):
+        uwchan.simulate(scenario(seabed={"name": "sand", "layers": [layer]}), workers=1)
+
+
+def test_the_channel_states_its_water_seabed_and_absorption():
+    typed, _ = layered(*LAYERS["silt over limestone"])
+    content = scenario(seabed=typed, distance=200) | {"water": {"depth_m": 20, "sound_speed_m_s": 1500}}
+    facts = ocean_facts(uwchan.simulate(content, workers=1))
+    assert facts["Water"].startswith("1500 m/s, 12.8")
+    assert facts["Water"].endswith("salinity 35")
+    assert facts["Absorption"].startswith("Francois–Garrison, 4.9")
+    assert facts["Seabed"] == (
+        "0.5 m of silt (1575 m/s, 1745 kg/m³, 1 dB/λ); "
+        "over limestone (3000 m/s, 2464 kg/m³, 0.1 dB/λ, shear 1500 m/s)"
+    )
+
+
+@pytest.mark.parametrize("seabed", ["clay", "sand", "limestone", layered(*LAYERS["mud over rock"])[0]])
+def test_the_number_of_taps_can_be_guessed_without_tracing(seabed):
+    ends = {"receiver": {"depth_m": [4, 13], "range_m": [300, 600]}, "taps": {"bandwidth_hz": 4000}}
+    content = scenario(seabed=seabed, **ends)
+    guess, channel = expected_shape(load_scenario(content)), uwchan.simulate(content, workers=1)
+    assert (guess.taps, guess.links) == (pytest.approx(channel.sizes["tap"], rel=0.4), 4)

@@ -68,7 +68,7 @@ def keep_paths(arrivals: xr.Dataset, taps: Taps) -> Kept:
         and (paths.absorption_db.any() or paths.grazing_angle is not None)
     ):
         spectra = Spectra(arrivals)
-        level *= _band_levels(paths, spectra, taps.bandwidth_hz)
+        level = _band_levels(paths, spectra, taps.bandwidth_hz)
     strongest = np.zeros(links)
     np.maximum.at(strongest, paths.link, level)
     # A path whose energy underflows is no path.
@@ -81,8 +81,8 @@ def keep_paths(arrivals: xr.Dataset, taps: Taps) -> Kept:
 
 
 def _band_levels(paths: Paths, spectra: Spectra, bandwidth: float) -> NDArray[np.float64]:
-    """Each path's RMS gain across the band, over that at the carrier."""
-    count = _FOR_NULLS if spectra.has_layers else _FOR_A_TILT
+    """Each path's RMS gain across the band."""
+    count = _FOR_NULLS if spectra.layers else _FOR_A_TILT
     # Gauss's nodes are uneven, so no row of nulls can match them.
     nodes, weights = np.polynomial.legendre.leggauss(count)
     levels = np.empty(len(paths))

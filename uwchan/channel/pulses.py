@@ -10,7 +10,7 @@ from scipy import fft
 
 from uwchan.channel.spectra import Spectra
 from uwchan.core.errors import InputError
-from uwchan.core.limits import MAX_TAPS
+from uwchan.core.limits import MAX_ECHO_REFLECTIONS, MAX_ECHO_TAPS_OF_A_LINK, MAX_TAPS
 from uwchan.propagation.paths import Paths
 
 Floats, Complex = NDArray[np.float64], NDArray[np.complex128]
@@ -49,11 +49,7 @@ class Pulses:
         self._at_nodes = _pulse(np.arange(self.width) - self.lead - NODES[:, None])
         if spectra:
             echoes = int(np.ceil(spectra.echo_s(paths, bandwidth) * bandwidth))
-            if echoes > MAX_TAPS:
-                raise InputError(
-                    f"seabed.layers: their echoes last {echoes:,} taps, over the limit of {MAX_TAPS:,}; make "
-                    "the thickest layer the half-space, or give it its attenuation"
-                )
+            _check_echoes(paths, len(spectra.layers), echoes)
             self.lead, self.width = self.lead + _MARGIN, fft.next_fast_len(self.width + 2 * _MARGIN + echoes)
             self._reach = int(_SKIRT * self.width)
             cycles = np.arange(-self._reach, self._reach + 1) / self.width
@@ -72,12 +68,29 @@ class Pulses:
         pulses = between_nodes(fractions, self._at_nodes)
         if not self._spectra:
             return pulses * paths.gain[:, None, None]
-        spectrum = pulses * (paths.gain[:, None] * self._spectra(paths, self._offsets_hz))[:, None]
+        spectrum = pulses * self._spectra(paths, self._offsets_hz)[:, None]
         # Sampling once a bandwidth folds the skirts into the band.
         folded = np.zeros((*spectrum.shape[:2], self.width), complex)
         folded[..., : self._reach + 1] = spectrum[..., self._reach :]
         folded[..., -self._reach :] += spectrum[..., : self._reach]
         return fft.ifft(folded, overwrite_x=True)
+
+
+def _check_echoes(paths: Paths, layers: int, taps: int) -> None:
+    if paths.grazing_angle is None:
+        return
+    reflections = np.minimum(paths.bottom_bounces, paths.grazing_angle.shape[1]).sum() * layers * taps
+    of_one_link = np.bincount(paths.link).max(initial=0) * taps
+    for amount, limit, what in (
+        (taps, MAX_TAPS, "taps"),
+        (of_one_link, MAX_ECHO_TAPS_OF_A_LINK, "taps over the paths of one link"),
+        (reflections, MAX_ECHO_REFLECTIONS, "reflections to work out"),
+    ):
+        if amount > limit:
+            raise InputError(
+                f"seabed.layers: their echoes need {amount:,} {what}, over the limit of {limit:,}; make the "
+                "thickest layer the half-space, give each its attenuation, or lower taps.dynamic_range_db"
+            )
 
 
 def _pulse(times: Floats) -> Floats:

@@ -53,4 +53,7 @@ def _check_format(path: Path, file: "netCDF4.Dataset") -> None:
     missing = [name for name in _NEEDED if name not in file.variables]
     if missing or version is None:
         lacking = missing[0] if missing else "format_version"
-        raise InputError(f"{path}: not a channel file, as it has no {lacking}; use one of results/channels/")
+        raise InputError(
+            f"{path}: not a channel file, as it has no {lacking}; use one of results/channels/. "
+            "A grid or an Argo file goes under `water`"
+        )

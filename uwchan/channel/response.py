@@ -1,6 +1,7 @@
 """A dataset's impulse responses before they are cut to length, made a block at a time to bound memory."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from uwchan.channel.kept import Kept
 from uwchan.channel.pulses import Pulses, row_blocks
 from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_SPAN
+from uwchan.core.progress import progress
 
 _REMEMBERED_VALUES = 2**23
 
@@ -34,11 +36,23 @@ class Response:
                 "lower taps.bandwidth_hz or taps.dynamic_range_db"
             )
 
+    @contextmanager
+    def one_pass(self) -> Iterator[Iterator[Block]]:
+        """The blocks, with progress shown."""
+        with progress("taps", self.link_count * self.snapshot_count) as advance:
+
+            def counted(block: Block) -> Block:
+                advance(block[2].shape[0] * block[2].shape[1])
+                return block
+
+            yield map(counted, self.blocks())
+
     def remembered(self) -> "Response":
         """The same taps, made only once if they are few enough to hold."""
         if self.link_count * self.snapshot_count * len(self.span) > _REMEMBERED_VALUES:
             return self
-        blocks = list(self.blocks())
+        with self.one_pass() as made:
+            blocks = list(made)
         return replace(self, blocks=lambda: iter(blocks))
 
 

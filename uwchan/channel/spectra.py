@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from uwchan.channel.layout import per_link
 from uwchan.ocean.absorption import francois_garrison, thorp
+from uwchan.ocean.strata import Stratum
 from uwchan.propagation.arrivals import strata_of
 from uwchan.propagation.paths import Paths
 
@@ -16,17 +17,18 @@ _LOWEST_FREQUENCY = 1e-3
 
 
 class Spectra:
-    """Gains at offsets from the carrier, over those at the carrier, for any of the paths of `arrivals`."""
+    """Gains at offsets from the carrier, without their delays, for any of the paths of `arrivals`."""
 
     def __init__(self, arrivals: xr.Dataset) -> None:
         self._carriers = per_link(arrivals, "frequency", like="path_count").astype(float)
         self._seabeds = strata_of(arrivals) if "path_grazing_angle" in arrivals else []
 
     @property
-    def has_layers(self) -> bool:
-        return bool(self._seabeds)
+    def layers(self) -> tuple[Stratum, ...]:
+        """Members differ only in the speeds that follow their water."""
+        return self._seabeds[0].layers if self._seabeds else ()
 
-    def __call__(self, paths: Paths, offsets_hz: NDArray[np.float64]) -> NDArray[np.inexact]:
+    def __call__(self, paths: Paths, offsets_hz: NDArray[np.float64]) -> NDArray[np.complex128]:
         """Over (path, offset)."""
         carriers = self._carriers[paths.link, None] if np.ptp(self._carriers) else self._carriers[:1, None]
         # The carrier comes first.
@@ -40,21 +42,20 @@ class Spectra:
             )
         nepers = np.log(10) / 20 * paths.absorption_db[:, None].astype(float)
         exponents = nepers * (1 - rates[:, 1:] / rates[:, :1])
-        if self.has_layers:
+        if self.layers:
             exponents = exponents + self._off_layers(
                 paths, np.broadcast_to(frequencies, (len(paths), rates.shape[1]))
             )
-        return np.exp(exponents)
+        return paths.gain[:, None] * np.exp(exponents)
 
     def echo_s(self, paths: Paths, bandwidth_hz: float) -> float:
         """How long after a path its echoes from inside the seabed last."""
         bounces = paths.bottom_bounces.max(initial=0)
-        if not (self.has_layers and bounces):
+        if not (self.layers and bounces):
             return 0.0
-        layers = self._seabeds[0].layers
-        crossing = sum(2 * layer.thickness_m / layer.sound_speed_m_s for layer in layers)
+        crossing = sum(2 * layer.thickness_m / layer.sound_speed_m_s for layer in self.layers)
         lowest = max(self._carriers.min() - bandwidth_hz / 2, 0)
-        db_per_s = lowest * min(layer.attenuation_db_wavelength for layer in layers)
+        db_per_s = lowest * min(layer.attenuation_db_wavelength for layer in self.layers)
         return float(
             min(crossing * (bounces + _FURTHER_ECHOES), _ECHO_LOSS_DB / db_per_s if db_per_s else np.inf)
         )

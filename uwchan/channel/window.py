@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from uwchan.channel.response import Response
+from uwchan.channel.response import Block, Response
 from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_TAPS, MAX_VALUES
 from uwchan.ocean.scenario import Taps
@@ -48,13 +48,14 @@ def choose_window(response: Response, taps: Taps) -> range:
 def shortest_window(response: Response) -> range:
     starts = np.arange(len(response.span))
     lengths = np.ones(len(starts), int)
-    for shares in _running_shares(response):
-        # A start that has already lost too much of one link is out for all.
-        usable = np.count_nonzero(shares[:, : len(starts)].max(axis=0) + ENERGY_SHARE <= 1)
-        starts, lengths = starts[:usable], lengths[:usable]
-        for link in shares:
-            lengths = np.maximum(lengths, link.searchsorted(link[:usable] + ENERGY_SHARE) - starts)
-        check_size(response.link_count, response.snapshot_count, lengths.min())
+    with response.one_pass() as blocks:
+        for shares in _running_shares(blocks):
+            # A start that has already lost too much of one link is out for all.
+            usable = np.count_nonzero(shares[:, : len(starts)].max(axis=0) + ENERGY_SHARE <= 1)
+            starts, lengths = starts[:usable], lengths[:usable]
+            for link in shares:
+                lengths = np.maximum(lengths, link.searchsorted(link[:usable] + ENERGY_SHARE) - starts)
+            check_size(response.link_count, response.snapshot_count, lengths.min())
     start = response.span[lengths.argmin()]
     return range(start, start + lengths.min())
 
@@ -64,19 +65,20 @@ def _strongest_window(response: Response, count: int) -> tuple[range, float]:
     starts = np.arange(len(response.span))
     ends = np.minimum(starts + count, len(starts))
     total, least = np.zeros(len(starts)), np.ones(len(starts))
-    for shares in _running_shares(response):
-        held = shares[:, ends] - shares[:, :-1]
-        total, least = total + held.sum(axis=0), np.minimum(least, held.min(axis=0))
+    with response.one_pass() as blocks:
+        for shares in _running_shares(blocks):
+            held = shares[:, ends] - shares[:, :-1]
+            total, least = total + held.sum(axis=0), np.minimum(least, held.min(axis=0))
     # Best is a run that is enough for every link; then the strongest; then the nearest to the first path.
     distance = np.abs(starts + response.span.start)
     best = np.lexsort((distance, -total.round(12), least < ENERGY_SHARE))[0]
     return range(response.span[best], response.span[best] + count), least[best]
 
 
-def _running_shares(response: Response) -> Iterator[NDArray[np.float64]]:
+def _running_shares(blocks: Iterator[Block]) -> Iterator[NDArray[np.float64]]:
     """For blocks of links that sound reaches, the share of the energy before each tap and after the last."""
-    for _, blocks in groupby(response.blocks(), key=lambda block: block[0]):
-        running = np.cumsum(sum(_energy(taps) for _, _, taps in blocks), axis=1)
+    for _, own in groupby(blocks, key=lambda block: block[0]):
+        running = np.cumsum(sum(_energy(taps) for _, _, taps in own), axis=1)
         running = running[running[:, -1] > 0]
         if len(running):
             yield np.pad(running / running[:, -1:], ((0, 0), (1, 0)))
@@ -92,12 +94,13 @@ def cut(response: Response, window: range) -> dict[str, np.ndarray]:
     cir = np.zeros((response.link_count, response.snapshot_count, len(window)), complex)
     peak, kept, whole = np.zeros((3, response.link_count))
     inside = slice(window.start - response.span.start, window.stop - response.span.start)
-    for links, snapshots, taps in response.blocks():
-        part, energy = taps[..., inside], _energy(taps)
-        cir[links, snapshots, : part.shape[-1]] = part
-        peak[links] = np.maximum(peak[links], np.abs(part).max(axis=(1, 2)))
-        kept[links] += energy[:, inside].sum(axis=1)
-        whole[links] += energy.sum(axis=1)
+    with response.one_pass() as blocks:
+        for links, snapshots, taps in blocks:
+            part, energy = taps[..., inside], _energy(taps)
+            cir[links, snapshots, : part.shape[-1]] = part
+            peak[links] = np.maximum(peak[links], np.abs(part).max(axis=(1, 2)))
+            kept[links] += energy[:, inside].sum(axis=1)
+            whole[links] += energy.sum(axis=1)
     peak[peak == 0] = whole[whole == 0] = np.nan
     parts = cir.view(float)
     parts /= peak[:, None, None]

@@ -17,6 +17,7 @@ MAX_FREQUENCY_HZ = 2_000_000
 WATER_SPEED_M_S = (1350.0, 1700.0)
 
 # Files that users bring
+MAX_CELLS_CROSSED = 20_000
 
 # Tracing
 MAX_ENV_BYTES = 50_000_000
@@ -36,7 +37,9 @@ MAX_SPAN = 2_000_000  # taps from the first kept path to the last
 MAX_DURATION_S = 3600
 MAX_SPEED_M_S = 15
 MAX_PATH_SNAPSHOTS = 100_000_000
-MAX_SEABED_BOUNCES = 100_000_000
+MAX_SEABED_BOUNCES = 100_000_000  # paths of one source × their most bounces, over layers on a slope
+MAX_ECHO_TAPS_OF_A_LINK = 2_000_000
+MAX_ECHO_REFLECTIONS = 10_000_000_000
 
 # Replay, exports and recordings
 MAX_TRANSMITTED_SAMPLES = 500_000_000

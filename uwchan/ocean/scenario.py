@@ -288,8 +288,7 @@ def load_scenario(path_or_dict: str | Path | Mapping[str, Any]) -> Scenario:
     _check_physics(scenario)
     if scenario.ensemble:
         _check_ends(scenario, scenario.ensemble)
-        for member in scenario.members():
-            _check_physics(member)
+        _check_members(scenario)
     return scenario
 
 
@@ -318,6 +317,17 @@ def _check_ends(scenario: Scenario, ensemble: Ensemble) -> None:
         for end in ends:
             content = scenario._with({key: end}).model_dump(by_alias=True, exclude_unset=True)
             validate(Scenario, content, f"{scenario.label}: ensemble.vary")
+
+
+def _check_members(scenario: Scenario) -> None:
+    """Fitting temperatures is most of the work, so only the members with an extreme draw have that done."""
+    extremes = {find(values) for values in scenario.drawn().values() for find in (np.argmin, np.argmax)}
+    for number, member in enumerate(scenario.members()):
+        if member.water and number not in extremes:
+            member = member.model_copy(
+                update={"water": member.water.model_copy(update={"absorption": "none"})}
+            )
+        _check_physics(member)
 
 
 def _paths(value: Any) -> Iterator[Path]:

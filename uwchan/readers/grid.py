@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_CELLS_CROSSED
 from uwchan.readers.geodesic import Geodesic, position_name
 from uwchan.readers.netcdf import attribute, floats
 from uwchan.readers.profiles import RESOLUTION_M, Floats, Indices
 
-MAX_CELLS_CROSSED = 20_000
 # Cells are read in squares of this side, so that a diagonal line does not read the box around it.
 TILE = 128
 # How wide a cell is taken to be, in a file that was cut down to one.

@@ -29,7 +29,8 @@ def speed_at_pressure(temperatures: Values, salinities: Values, pressures: Value
 
 def temperature_from_speed(speeds: Values, salinities: Values, depths: Values) -> Floats:
     """NaN where no water of that salinity has that speed."""
-    return _solved(lambda guess: sound_speed(guess, salinities, depths) - speeds, *TEMPERATURES_C)
+    pressures = pressure_at(depths, salinities)
+    return _solved(lambda guess: speed_at_pressure(guess, salinities, pressures) - speeds, *TEMPERATURES_C)
 
 
 def salinity_from_speed(speeds: Values, temperatures: Values, depths: Values) -> Floats:

@@ -1,5 +1,6 @@
 """How long a study's jobs should take on one core. The figures are nominal: no clock is read."""
 
+from uwchan.channel.expected import expected_shape
 from uwchan.channel.shape import ChannelShape
 from uwchan.core.progress import duration
 from uwchan.experiment.plan import plan
@@ -72,7 +73,7 @@ class Forecast:
         """The channel's own, or until it is built, a guess."""
         if self._depends.cut(scenario).is_current():
             return self._depends.shape(scenario)
-        return ChannelShape(64)
+        return expected_shape(self._study.scenario(scenario))
 
     def job(self, product: Product) -> float:
         match product.job:
