@@ -1,5 +1,6 @@
 """What every estimator offers, and the checks on what it is fed."""
 
+import cmath
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -133,9 +134,7 @@ class Estimator(ABC):
         """A copy gets arrays of its own: writable, and aligned as the kernels like them."""
         for key, value in state.items():
             if isinstance(value, np.ndarray):
-                own = aligned.zeros(*value.shape) if value.dtype == np.float64 else np.empty_like(value)
-                own[...] = value
-                value = own
+                value = aligned.copy(value)
             setattr(self, key, value)
 
 
@@ -160,9 +159,9 @@ def _finite_numbers(name: str, values: ArrayLike) -> NDArray[Any]:
         raise InputError(f"{name} must hold real or complex numbers, not {array.dtype}")
     if array.ndim == 0:
         array = array[None]
-    finite = np.isfinite(array)
-    if np.count_nonzero(finite) < array.size:
-        where = np.argwhere(~finite)[0].tolist()
+    # One quick pass clears all but arrays that are not finite or are enormous.
+    if not cmath.isfinite(np.vdot(array, array)) and not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(array))[0].tolist()
         raise InputError(
             f"{name}{where} is {array[tuple(where)]}; remove or replace values that are not finite"
         )

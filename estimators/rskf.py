@@ -1,11 +1,17 @@
 """RSKF: the estimator with nothing to tune."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from estimators.base import LONGEST_WITH_MATRIX, Complex, Estimator, Real
 from estimators.catalogue import algorithm
 from estimators.costs import Cost, matrix_seconds, vector_seconds
-from estimators.kernels.rskf.state import WEIGHTS, State, initial_state
+from estimators.kernels import aligned
+from estimators.kernels.rskf.state import PENDING, WEIGHTS, State, initial_state
+from estimators.least_squares import likelier_taps
 
 
 @algorithm("RSKF")
@@ -14,7 +20,7 @@ def rskf(length: int) -> Estimator:
 
     The noise and the taps are each a mixture of Gaussians whose shares are fitted as it runs. Every sample,
     and every tap's prior, enters one Kalman recursion as the Gaussian that best stands in for it. Errors that
-    the input foretells raise the forgetting, or reopen P. Scaling x or d only scales the taps.
+    the input foretells speed up the taps' random walk, or reopen P. Scaling x or d only scales the taps.
     docs/rskf.md derives it.
 
     >>> x = np.random.default_rng(0).standard_normal(200)
@@ -56,6 +62,19 @@ class RobustSparseKalmanFilter(Estimator):
         self.update(pause, pause)
         scalars["silent"] = silent
 
+    def _fit_record(self, x: NDArray[Any], d: NDArray[Any], progress: Callable[[int, int], None]) -> None:
+        """Hold the taps still, since a sweep visits each frequency once and drift would erase the first.
+
+        Then check against least squares, because a large tap that few samples met can pass for impulses.
+        """
+        state, length = self._state, self.length
+        state.scalars["is_still"] = True
+        super()._fit_record(x, d, progress)
+        variances = np.diag(state.matrix)[:length] - np.sum(state.vectors[PENDING, :, :length] ** 2, axis=0)
+        freedom = np.clip(1 - state.taps["precision"] * variances, 0, 1).sum()
+        taps = likelier_taps(x, d, self.cir, freedom)
+        state.vectors[WEIGHTS, :, :length] = taps.real, -taps.imag
+
     @property
     def _state(self) -> State:
         return State(*(getattr(self, f"_state_{name}") for name in State._fields))
@@ -66,7 +85,4 @@ class RobustSparseKalmanFilter(Estimator):
         filter_block(x, d, truth, errors, deviations, *self._state, self.is_complex)
 
     def _taps(self) -> Complex:
-        real, imag = self._state.vectors[WEIGHTS, :, : self.length]
-        taps = real.astype(np.complex128)
-        taps.imag -= imag
-        return taps
+        return aligned.conjugate(self._state.vectors[WEIGHTS], self.length)

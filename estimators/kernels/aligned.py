@@ -1,6 +1,7 @@
 """Arrays aligned and padded for the kernels' SIMD loops. Imports no Numba."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,15 @@ def zeros(*shape: int) -> NDArray[np.float64]:
     room = np.zeros(size + _CACHE_LINE // 8)
     start = -room.ctypes.data % _CACHE_LINE // 8
     return room[start : start + size].reshape(shape)
+
+
+def copy(array: NDArray[Any]) -> NDArray[Any]:
+    """A writable copy, aligned if it is of float64."""
+    if array.dtype.names:  # NumPy copies records field by field, which is slow.
+        return np.frombuffer(bytearray(array.tobytes()), array.dtype).reshape(array.shape)
+    own = zeros(*array.shape) if array.dtype == np.float64 else np.empty_like(array)
+    own[...] = array
+    return own
 
 
 def vectors(length: int, count: int) -> NDArray[np.float64]:

@@ -20,16 +20,16 @@ class Mixture:
         self.shares, self.likelihoods = self.prior, np.ones((values, len(rungs)))
         self.half_parts = 1 if is_complex else 0.5
 
-    def weigh(self, row, anchor, power, spread):
+    def weigh(self, row, anchor, power, spread, tail):
         variances = anchor * self.rungs + 1.001 * spread
-        variances[-1] += power
+        variances[-1] += tail
         self.likelihoods[row] = (
             np.exp(-power / variances) * (anchor + spread) / variances
         ) ** self.half_parts
         posterior = self.likelihoods[row] * self.shares
         weight = np.average(1 / variances, weights=posterior)
         scatter = np.average((1 / variances - weight) ** 2, weights=posterior)
-        return weight, max(weight - power * scatter, 0.3 * weight)
+        return weight, max(weight - power * scatter, 0.5 * weight)
 
     def fit(self, kept, prior_count):
         posteriors = self.likelihoods * self.shares
@@ -40,7 +40,7 @@ class Mixture:
 
 class Reference:
     def __init__(self, length, is_complex):
-        self.length, self.is_complex, self.settling = length, is_complex, 5 * length + 32
+        self.length, self.is_complex, self.settling = length, is_complex, 4 * length + 64
         self.w = np.zeros(length, complex)
         self.line, self.received, self.samples = np.zeros(length + 1, complex), [0j], []
         self.taps = [Site(row) for row in np.eye(length)]
@@ -48,19 +48,24 @@ class Reference:
         self.noise.shares = 0.5 ** np.arange(1, 9) * 256 / 255
         self.sparsity = Mixture([0, *4.0 ** np.arange(-14, 1)], [0.2, *[0.8 / 15] * 15], length, is_complex)
         self.guesses, self.block, self.freedom, self.openings = [], [], length, 0
-        self.colour = self.last_error = self.tap_energy = self.misfit = self.run = self.tap_visits = 0
-        self.rate = self.owed = self.last_correlation = self.scatter = self.paused = 0
+        self.colour = self.last_error = self.tap_energy = self.misfit = self.run = self.next_tap = 0
+        self.rate = self.deficit = self.last_correlation = self.scatter = self.paused = self.recorded = 0
 
     def step(self, x, d):
         """Take one sample, and return its a-priori error."""
         if x == 0 and not self.line[:-1].any():
             self.paused += 1
-            if self.openings and max(self.paused, len(self.samples)) <= self.settling:
-                self.follow_level(self.level, abs(d) ** 2, 0)
+            if self.openings and self.paused <= self.settling and self.is_settling():
+                if d != 0:
+                    self.follow_level(self.level, abs(d) ** 2, 0)
                 self.revisit()
-                self.refit_tap()
+                for _ in range(3 if len(self.samples) <= 2 * self.length else 1):
+                    self.refit_tap()
             return d
-        self.paused = 0
+        if self.openings and (i := self.recorded) < self.length:
+            self.P[i, i] = variance = (self.tap_energy / 4 + self.hidden()) / self.length
+            self.taps[i].precision = (1 - 1e-9) / variance
+        self.paused, self.recorded = 0, self.recorded + 1
         self.line = np.r_[x, self.line[:-1]]
         error = d - np.vdot(self.w, self.line[:-1])
         colour = self.colour if abs(self.colour) > 0.2 else 0
@@ -71,14 +76,22 @@ class Reference:
         if self.openings:
             self.learn(error)
         elif d != 0 and self.line[:-1].any():
-            self.guesses.append([abs(d) ** 2, np.linalg.norm(self.line[:-1]) ** 2])
+            self.guesses.append([abs(d) ** 2, np.linalg.norm(self.line[:-1]) ** 2 / self.reached()])
             if len(self.guesses) == 8:
-                self.level, self.energy = np.exp(np.log(self.guesses).mean(axis=0))
-                self.open(8, 1 - 1e-6)
+                self.level, self.energy = np.exp(np.log(self.guesses).mean(axis=0)) * [1, self.reached()]
+                self.open(8, self.hidden() / self.length, 1 - 1e-9)
         return error
 
-    def open(self, age, prior_share):
-        variance = 32 * self.level / self.energy
+    def reached(self):
+        return min(self.recorded, self.length)
+
+    def hidden(self):
+        return self.level / 4 * self.reached() / self.energy
+
+    def is_settling(self):
+        return len(self.samples) <= self.settling and not self.is_drifting
+
+    def open(self, age, variance, prior_share):
         self.P = variance * np.eye(self.length, dtype=complex)
         self.samples = self.samples[-age:]
         for site in self.samples + self.taps:
@@ -88,7 +101,7 @@ class Reference:
         self.sparsity.shares = self.sparsity.prior
         self.sensitivity = self.suspected = np.zeros(self.length)
         self.staged = self.stale = (self.sensitivity, self.suspected)
-        self.rate, self.usual_level = max(self.rate, 0.3 / self.settling), self.level
+        self.is_drifting, self.usual_level = False, self.level
         self.next_old = self.evidence = self.suspects = 0
         self.openings += 1
 
@@ -96,14 +109,14 @@ class Reference:
         turn = (error - self.colour * self.last_error) * np.conj(self.last_error)
         self.colour += turn / abs(turn) / 128 if turn else 0
         self.last_error, age = error, len(self.samples)
-        if fitted := self.refit_sample(self.samples[-1]):
+        if fitted := self.refit_sample(self.samples[-1], is_new=True):
             self.watch(self.samples[-1].u, *fitted)
-        if self.length < age <= self.settling:
+        if self.is_settling():
             self.revisit()
-        if age <= 8 * self.length or age % 4 == 0:
+        for _ in range(3 if age <= 2 * self.length else int(age <= 6 * self.length or age % 4 == 0)):
             self.refit_tap()
         if age % 8 == 0 and self.review(age):
-            self.open(min(self.suspects + 16, 2 * self.length + 16), 0)
+            self.open(min(self.suspects + 16, 2 * self.length + 16), 32 * self.level / self.energy, 0)
 
     def revisit(self):
         for _ in range(3):
@@ -124,7 +137,10 @@ class Reference:
         """Give uᴴw the mean and variance that the cavity and the likelihood give it together."""
         _, cavity_mean, cavity_spread = self.cavity(site)
         mean, variance = cavity_mean + cavity_spread * score, cavity_spread - cavity_spread**2 * curvature
-        site.precision = curvature * cavity_spread / variance
+        precision = curvature * cavity_spread / variance
+        if abs(precision - site.precision) >= 0.1 * site.precision:
+            site.precision = precision
+        variance = 1 / (1 / cavity_spread + site.precision)
         site.shift = site.precision * mean + score
         product = self.P @ site.u
         spread = np.vdot(site.u, product).real
@@ -135,36 +151,40 @@ class Reference:
         self.P = self.P - (spread - variance) * np.outer(gain, gain.conj())
         self.P = (self.P + self.P.conj().T) / 2
 
-    def refit_sample(self, site):
+    def refit_sample(self, site, is_new=False):
         if not (site.live and site.u.any()):
             return None
-        self.energy, self.spread = np.vdot(site.u, site.u).real, np.vdot(site.u, self.P @ site.u).real
+        if is_new:
+            self.energy, self.spread = np.vdot(site.u, site.u).real, np.vdot(site.u, self.P @ site.u).real
         rest, mean, spread = self.cavity(site)
         if rest < 1e-5:
             return None
         error = site.target - mean
-        level = max(self.level, spread / 32, 1e-10 * self.tap_energy * self.energy / self.length)
-        weight, curvature = self.noise.weigh(0, level, abs(error) ** 2, spread)
-        self.noise.fit(32, 0.03)
+        level = max(self.level, spread / 8, 1e-10 * self.tap_energy * self.energy / self.length)
+        weight, curvature = self.noise.weigh(0, level, abs(error) ** 2, spread, abs(error) ** 2)
+        self.noise.fit(16, 0.01)
         self.follow_level(level, abs(error) ** 2, spread)
         self.replace(site, weight * error, curvature)
         return error, weight
 
     def refit_tap(self):
-        i = self.tap_visits % self.length
-        self.tap_visits += 1
+        i, has_new_taps = self.next_tap, self.recorded <= self.length + 16
         self.tap_energy = np.linalg.norm(self.w) ** 2
         rest, mean, spread = self.cavity(self.taps[i])
-        if rest >= 1e-5:
+        if rest >= 1e-11 and not (has_new_taps and spread > 4 * self.hidden()):
             self.freedom += rest - self.freedom / self.length
-            free_mean, free_spread = self.freed(i)
-            misfit = abs(free_mean - mean) ** 2 / max(free_spread - spread, free_spread / 1000)
-            self.misfit += (min(misfit, 6) - self.misfit) / 48
-            power = max(abs(mean) ** 2, abs(free_mean) ** 2 - 3 * free_spread / max(self.misfit, 1) ** 8)
-            anchor = self.tap_energy + self.length * min(spread, self.level / self.energy)
-            weight, curvature = self.sparsity.weigh(i, anchor, power, spread)
+            power, tail = abs(mean) ** 2, max(abs(mean) ** 2 - 300 * spread, 0)
+            if not has_new_taps:
+                free_mean, free_spread = self.freed(i)
+                misfit = abs(free_mean - mean) ** 2 / max(free_spread - spread, free_spread / 1000)
+                self.misfit += (min(misfit, 6) - self.misfit) / 48
+                allowance = 3 / max(self.misfit / 1.2, 1) ** 8
+                power = tail = max(power, abs(free_mean) ** 2 - allowance * free_spread)
+            anchor = self.tap_energy + min(self.length * spread, self.hidden())
+            weight, curvature = self.sparsity.weigh(i, anchor, power, spread, tail)
             self.replace(self.taps[i], -weight * mean, curvature)
-        for _ in range(10 if i == self.length - 1 else 0):
+        self.next_tap = (i + 1) % self.reached()
+        for _ in range(0 if self.next_tap else 10):
             self.sparsity.fit(0, 0.5)
 
     def freed(self, i):
@@ -177,25 +197,35 @@ class Reference:
 
     def watch(self, u, error, weight):
         clipped = error * min(1, 3 * np.sqrt(self.usual_level) / abs(error))
-        self.block.append([weight * error, np.vdot(u, self.stale[0]), clipped, np.vdot(u, self.stale[1])])
+        variance = 1 / (1 / self.spread + 1 / self.level) / self.energy
+        lag, forecast = np.vdot(u, self.stale[0]), np.vdot(u, self.stale[1])
+        self.block.append([weight * error, lag, clipped, forecast, variance])
         self.suspected = self.suspected + clipped * u / np.linalg.norm(u)
-        self.forget(1 + self.rate)
 
-    def forget(self, growth):
-        self.P = growth * self.P
-        for site in self.taps + self.samples[-self.settling :]:
-            site.precision, site.shift = site.precision / growth, site.shift / growth
+    def widen(self, variance):
+        """Each tap's belief and its cavity both gain the same variance, and its site is their ratio."""
+        powers = abs(self.w) ** 2
+        for i, added in enumerate(variance * (0.2 + 0.8 * powers / powers.mean())):
+            rest, mean, spread = self.cavity(tap := self.taps[i])
+            self.P[i, i] += added
+            cavity_precision = 1 / (spread + added) if rest > 0 else 0
+            tap.precision = 1 / self.P[i, i].real - cavity_precision
+            tap.shift = self.w[i] / self.P[i, i].real - mean * cavity_precision
 
     def review(self, age):
-        scores, moves, errors, forecasts = np.reshape(self.block, (-1, 4)).T
-        self.block = []
-        if age > self.settling:
-            gradient = np.clip(np.vdot(scores, moves).real / (self.freedom + 8), -0.5, 0.5)
-            push = gradient * self.rate / (self.rate + 1 / age) - self.owed
-            self.forget(1 + max(push, 0))
-            self.owed = np.clip(-push, 0, 0.5)
-            rate = self.rate * (1 - 8 / age) + gradient * (self.rate + 1 / age)
-            self.rate = np.clip(rate, 0.3 / age, 2 / (self.length + 8))
+        scores, lags, errors, forecasts, variances = np.reshape(self.block, (-1, 5)).T
+        self.block, growth = [], 8 * self.rate
+        if age > 2 * self.length + 16:
+            step = np.clip(
+                8 * self.noise.half_parts * np.vdot(scores, lags).real / (self.freedom + 64), -0.5, 0.5
+            )
+            growth += step * self.rate / (self.rate + 1 / age) - self.deficit
+            self.deficit = np.clip(-growth, 0, 0.5)
+            rate = self.rate + (step - 8 / age) * (self.rate + 1 / age)
+            self.rate = np.clip(rate, 0, 8 / (self.freedom + 8))
+        self.is_drifting |= self.rate * age > 1.5
+        if self.is_drifting and growth > 0:
+            self.widen(growth * variances.real.sum() / 8)
 
         size = np.linalg.norm(errors) * np.linalg.norm(forecasts)
         correlation = np.vdot(errors, forecasts).real / size if size else 0

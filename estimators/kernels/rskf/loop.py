@@ -8,9 +8,11 @@ from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import BLOCK, MATRIX, VECTORS, kernel, part
 from estimators.kernels.lanes import load, store
 from estimators.kernels.matrix import sweep
-from estimators.kernels.rskf.change import BLOCK_SIZE, open_up, review, watch
+from estimators.kernels.rskf.drift import follow_drift, watch_drift
+from estimators.kernels.rskf.jumps import has_jumped, open_up, reopen, watch_jumps
 from estimators.kernels.rskf.noise import follow_colour, follow_level, refit_sample
 from estimators.kernels.rskf.state import (
+    BLOCK_SIZE,
     HELD_TRUTH,
     INPUT,
     PENDING,
@@ -21,20 +23,19 @@ from estimators.kernels.rskf.state import (
     WEIGHTS,
     State,
 )
-from estimators.kernels.rskf.taps import refit_tap
+from estimators.kernels.rskf.taps import GUESSED_SHARE, admit_tap, hidden_energy, refit_tap
 from estimators.kernels.vectors import deviation, inner, squared
 
 _OPENING_SAMPLES = 8
-# The first P is a guess, so all but a trace of it gives way to the learned prior.
-_GUESSED_SHARE = 1 - 1e-6
-# From so many zeros in a row, d counts as missing.
+# From this many zeros in a row, d counts as missing.
 _DROPOUT = 4
 # A smaller colour is the estimate's own jitter, and whitening by it would only spread impulses.
 _FAINTEST_COLOUR = 0.2
 # Old samples that are weighed again after each new one, while the filter settles.
 _REVISITS = 3
-# A tap's site is fitted after every sample until the age is so many times the length, then at this stride.
-_EAGER_LENGTHS, _TAP_STRIDE = 8, 4
+# Taps are fitted three a sample up to the first age, in samples a tap, and one a sample up to the second.
+_HASTY_LENGTHS, _EAGER_LENGTHS = 2, 6
+_TAP_STRIDE = 4  # samples between taps from then on
 
 
 @part
@@ -63,13 +64,16 @@ def _record(state: State, x: complex, d: complex) -> complex:
     sample.precision, sample.shift, sample.live = 0.0, 0j, scalars.dropped < _DROPOUT
     scalars.last_desired = d
     scalars.age += scalars.heard > 0
+    if scalars.heard == _OPENING_SAMPLES and scalars.recorded < scalars.length:
+        admit_tap(state, scalars.recorded)
+    scalars.recorded += 1
     _load_input(state, place, 0j)
     return d - inner(state.vectors[WEIGHTS], state.vectors[INPUT])
 
 
 @part
 def _guess_levels(state: State, d: complex, is_new: bool) -> bool:
-    """Take geometric means, which one wild sample barely moves. Says whether they are complete."""
+    """Guess the levels of d and x by geometric means, which one wild sample barely moves. True when done."""
     scalars, energy = state.scalars, inner(state.vectors[INPUT], state.vectors[INPUT]).real
     if not is_new:  # No more may come.
         scalars.heard = _OPENING_SAMPLES
@@ -78,7 +82,9 @@ def _guess_levels(state: State, d: complex, is_new: bool) -> bool:
         scalars.age = max(scalars.age, 1)
         share = 1 / scalars.heard
         scalars.level = scalars.level ** (1 - share) * squared(d) ** share
-        scalars.energy = scalars.energy ** (1 - share) * energy**share
+        power = energy / min(scalars.recorded, scalars.length)
+        scalars.input_power = scalars.input_power ** (1 - share) * power**share
+        scalars.energy = scalars.input_power * min(scalars.recorded, scalars.length)
     return scalars.heard == _OPENING_SAMPLES
 
 
@@ -93,23 +99,39 @@ def _next_old_place(state: State) -> int:
 
 
 @part
+def _is_settling(scalars: Any) -> bool:
+    """Whether old samples are weighed again. Once the taps have drifted, those no longer describe them."""
+    return 0 < scalars.age <= scalars.settling and not scalars.is_drifting
+
+
+@part
+def _taps_due(scalars: Any, is_new: bool) -> int:
+    """How many taps to fit after this sample."""
+    if scalars.age <= _HASTY_LENGTHS * scalars.length:
+        return 3
+    return int(scalars.age <= _EAGER_LENGTHS * scalars.length or not is_new or scalars.age % _TAP_STRIDE == 0)
+
+
+@part
 def _refit_samples(state: State, is_new: bool, is_complex: bool) -> bool:
     """Take in the newest sample, and old ones while the filter settles. False if rounding broke P."""
     scalars, vectors, u = state.scalars, state.vectors, state.vectors[INPUT]
-    is_settling = scalars.length < scalars.age <= scalars.settling or not is_new
-    for visit in range(0 if is_new else 1, 1 + _REVISITS * is_settling):
+    for visit in range(0 if is_new else 1, 1 + _REVISITS * _is_settling(scalars)):
         place = _next_old_place(state) if visit else scalars.newest
         sample = state.samples[place]
         _load_input(state, place, sample.colour)
         energy = inner(u, u).real
         if sample.live and energy > 0:
             sweep(state.matrix, vectors[PENDING], u, vectors[PRODUCT], is_complex)
-            scalars.energy, scalars.spread = energy, scalars.scale * inner(u, vectors[PRODUCT]).real
-            if not scalars.spread > 0:
+            spread = inner(u, vectors[PRODUCT]).real
+            if not spread > 0:
                 return False
-            error, weight = refit_sample(state, sample, is_complex)
             if visit == 0:
-                watch(state, error, weight)
+                scalars.energy, scalars.spread = energy, spread
+            error, weight = refit_sample(state, sample, spread, is_complex)
+            if visit == 0:
+                watch_drift(state, error, weight)
+                watch_jumps(state, error)
     return True
 
 
@@ -149,21 +171,23 @@ def filter_block(
         pause = scalars.silent - scalars.length  # for so long the delay line has been empty
         is_new = pause <= 0
         errors[n] = _record(state, x[n], d[n]) if is_new else d[n]
-        # A pause adds no sample and forgets nothing, but a young filter uses it to settle.
-        is_settling = pause <= scalars.settling and 0 < scalars.age <= scalars.settling
-        if (is_new or is_settling) and scalars.heard < _OPENING_SAMPLES:
+        # A pause adds no sample and no drift, but a young filter uses it to settle.
+        has_work = is_new or (pause <= scalars.settling and _is_settling(scalars))
+        if has_work and scalars.heard < _OPENING_SAMPLES:
             if _guess_levels(state, d[n], is_new):
-                open_up(state, scalars.age, _GUESSED_SHARE)
-        elif is_new or is_settling:
+                open_up(state, hidden_energy(scalars) / scalars.length, GUESSED_SHARE)
+        elif has_work:
             if is_new:
                 follow_colour(scalars, errors[n])
-            else:
+            elif d[n] != 0:  # With no input, d is the noise itself.
                 follow_level(scalars, scalars.level, squared(d[n]), 0.0, is_complex)
-            is_sound = _refit_samples(state, is_new, is_complex)
-            is_eager = scalars.age <= _EAGER_LENGTHS * scalars.length or not is_new
-            if is_eager or scalars.age % _TAP_STRIDE == 0:
+            must_reopen = not _refit_samples(state, is_new, is_complex)
+            for _ in range(_taps_due(scalars, is_new)):
                 refit_tap(state, is_complex)
-            if not is_sound or (is_new and scalars.age % BLOCK_SIZE == 0 and review(state, is_complex)):
-                open_up(state, scalars.suspects + 2 * BLOCK_SIZE, 0.0)
+            if is_new and scalars.age % BLOCK_SIZE == 0 and not must_reopen:
+                follow_drift(state, is_complex)
+                must_reopen = has_jumped(state, is_complex)
+            if must_reopen:
+                reopen(state)
         if len(truth):
             deviations[n] = deviation(vectors[WEIGHTS], truth, n, vectors[HELD_TRUTH])

@@ -11,21 +11,23 @@ from estimators.kernels.vectors import exp
 # No site is more than this many times as precise as the rest of the filter, so it can be taken out again.
 _MOST_PRECISE = 1e3
 # The true curvature can be negative. A site keeps at least this share of its weight as curvature.
-_LEAST_CURVATURE = 0.3
+_LEAST_CURVATURE = 0.5
 
 
 @part
-def weigh(mixture: Any, row: int, anchor: float, power: float, spread: float, is_complex: bool) -> Any:
-    """The weight and the curvature of an error e, where |e|² = power, and the filter's own share is `spread`.
+def weigh(
+    mixture: Any, row: int, anchor: float, power: float, spread: float, tail: float, is_complex: bool
+) -> Any:
+    """The weight and the curvature of an error e with |e|² = power, given the filter's variance `spread`.
 
     The weight is E[1/S] and the curvature E[1/S] − |e|² Var[1/S], over the rungs' total variances S.
-    Each rung's likelihood is left in `row`.
+    The last rung is widened by `tail`. Each rung's likelihood is left in `row`.
     """
     unit = 1 / (anchor + spread)
     anchor, power, spread = anchor * unit, power * unit, spread * unit * (1 + 1 / _MOST_PRECISE)
     evidence = first = second = splat(0.0)
     for k in range(0, mixture.shape[1], WIDTH):
-        inverse = 1.0 / (spread + anchor * load(mixture, RUNGS, k) + power * load(mixture, TAIL, k))
+        inverse = 1.0 / (spread + anchor * load(mixture, RUNGS, k) + tail * unit * load(mixture, TAIL, k))
         likelihood = sqrt(inverse) * exp(inverse * (-0.5 * power))
         if is_complex:
             likelihood *= likelihood

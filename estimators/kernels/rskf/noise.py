@@ -9,33 +9,34 @@ from estimators.kernels.rskf.sites import LEAST_REST, cavity, move, replace, shr
 from estimators.kernels.rskf.state import INPUT, PENDING, PRODUCT, SENSITIVITY, WEIGHTS, State
 from estimators.kernels.vectors import clear, inner, set_scaled, squared
 
-# The old shares and the prior count as so many errors.
-_MEMORY, _PRIOR_COUNT = 32.0, 0.03
+# In each fit of the shares, the old shares and the prior count as this many errors.
+_MEMORY, _PRIOR_COUNT = 16.0, 0.01
 # The medians of |e|² for Gaussians of unit variance.
 _REAL_MEDIAN, _COMPLEX_MEDIAN = 0.455, 0.693
 _LEVEL_STEP, _LONGEST_RUN = 1 / 1024, 24
 # Noise far below the filter's own uncertainty cannot be measured, and P has no digits for an SNR past 100 dB.
-_LEAST_SHARE_OF_SPREAD, _LEAST_SHARE_OF_SIGNAL = 1 / 32, 1e-10
+_LEAST_SHARE_OF_SPREAD, _LEAST_SHARE_OF_SIGNAL = 1 / 8, 1e-10
 _COLOUR_STEP = 1 / 128
 
 
 @part
-def refit_sample(state: State, sample: Any, is_complex: bool) -> Any:
-    """Fit the site of a sample, new or old, once u and P u are in place. Returns its error and weight."""
+def refit_sample(state: State, sample: Any, spread: float, is_complex: bool) -> Any:
+    """Fit the site of a sample, new or old, given u, P u and uᴴP u. Returns its error and weight."""
     scalars, vectors, u = state.scalars, state.vectors, state.vectors[INPUT]
-    mean, spread = inner(u, vectors[WEIGHTS]), scalars.spread
-    rest, cavity_mean, cavity_spread = cavity(sample, scalars.scale, mean, spread)
+    mean = inner(u, vectors[WEIGHTS])
+    rest, cavity_mean, cavity_spread = cavity(sample, mean, spread)
     if rest < LEAST_REST:
         clear(vectors[PENDING])
         return 0j, 0.0
     error = sample.target - cavity_mean
     signal = scalars.tap_energy * scalars.energy / scalars.length
     level = max(scalars.level, _LEAST_SHARE_OF_SPREAD * cavity_spread, _LEAST_SHARE_OF_SIGNAL * signal)
-    weight, curvature = weigh(state.noise_mixture, 0, level, squared(error), cavity_spread, is_complex)
+    power = squared(error)
+    weight, curvature = weigh(state.noise_mixture, 0, level, power, cavity_spread, power, is_complex)
     update_shares(state.noise_mixture, _MEMORY, _PRIOR_COUNT)
-    follow_level(scalars, level, squared(error), cavity_spread, is_complex)
+    follow_level(scalars, level, power, cavity_spread, is_complex)
 
-    shrinkage, step = replace(sample, scalars.scale, mean, spread, weight * error, curvature)
+    shrinkage, step = replace(sample, mean, spread, weight * error, curvature)
     move(vectors, shrinkage, step, inner(u, vectors[SENSITIVITY]))
     set_scaled(vectors[PENDING], math.sqrt(max(shrinkage, 0.0)), vectors[PRODUCT])
     if shrinkage < 0:  # The shared pass only subtracts.

@@ -9,37 +9,41 @@ from estimators.kernels.lanes import load, store
 from estimators.kernels.rskf.state import PRODUCT, SENSITIVITY, WEIGHTS
 from estimators.kernels.vectors import add_scaled, set_scaled
 
-# A site that holds all but this share of the precision stays: too little is known without it.
+# A site that holds all but this share of the precision is left in: too little is known without it.
 LEAST_REST = 1e-5
+# A site keeps its precision if that would change by under this share. Then only w moves, at a cost of O(L).
+_SLIGHT_CHANGE = 0.1
 
 
 @part
-def cavity(site: Any, scale: float, mean: complex, spread: float) -> Any:
+def cavity(site: Any, mean: complex, spread: float) -> Any:
     """What share of uᴴw's precision is left without a site, and the mean and variance of uᴴw then."""
-    rest = 1 - site.precision * spread / scale
-    return rest, (mean - site.shift * (spread / scale)) * (1 / rest), spread / rest
+    rest = 1 - site.precision * spread
+    return rest, (mean - site.shift * spread) * (1 / rest), spread / rest
 
 
 @part
-def replace(site: Any, scale: float, mean: complex, spread: float, score: complex, curvature: float) -> Any:
+def replace(site: Any, mean: complex, spread: float, score: complex, curvature: float) -> Any:
     """Make a site match the likelihood that has this score and curvature at the cavity's mean.
 
-    Returns the factors of matrix −= shrinkage g gᴴ and w += step g, where g = P u / scale.
+    Returns the factors of matrix −= shrinkage g gᴴ and w += step g, where g = P u.
     """
-    rest, cavity_mean, cavity_spread = cavity(site, scale, mean, spread)
+    rest, cavity_mean, cavity_spread = cavity(site, mean, spread)
     precision = curvature / (1 - cavity_spread * curvature)
+    if abs(precision - site.precision) < _SLIGHT_CHANGE * site.precision:
+        precision = site.precision
     shift = precision * (cavity_mean + cavity_spread * score) + score
-    gained, shifted = precision * scale - site.precision, shift * scale - site.shift
-    site.precision, site.shift = precision * scale, shift * scale
+    gained, shifted = precision - site.precision, shift - site.shift
+    site.precision, site.shift = precision, shift
     inverse = 1 / (rest + precision * spread)
     return gained * inverse, (shifted - gained * mean) * inverse
 
 
 @part
-def move(vectors: Any, shrinkage: float, step: complex, seen_sensitivity: complex) -> None:
-    """Take the step. The sensitivity φ sums the steps, less what each site has seen of it: uᴴφ."""
+def move(vectors: Any, shrinkage: float, step: complex, u_sensitivity: complex) -> None:
+    """w += step g, and φ += (step − shrinkage uᴴφ) g: φ sums the steps, and fades as P shrinks."""
     add_scaled(vectors[WEIGHTS], step, vectors[PRODUCT])
-    add_scaled(vectors[SENSITIVITY], step - shrinkage * seen_sensitivity, vectors[PRODUCT])
+    add_scaled(vectors[SENSITIVITY], step - shrinkage * u_sensitivity, vectors[PRODUCT])
 
 
 @part

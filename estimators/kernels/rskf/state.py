@@ -7,7 +7,7 @@ import numpy as np
 from estimators.kernels import aligned
 
 # A Gaussian factor exp(−precision |y|² + 2 Re shift* y) in y = uᴴw, which stands in for a sample or for a
-# tap's prior. Both numbers are held times `scale`, so forgetting need not touch them.
+# tap's prior.
 _SITE = [("precision", np.float64), ("shift", np.complex128)]
 TAP = np.dtype(_SITE, align=True)
 SAMPLE = np.dtype(
@@ -21,19 +21,22 @@ SCALARS = np.dtype(
         ("newest", np.int64),  # the present sample's place in the history, which is filled backwards
         ("silent", np.int64),  # zeros in a row in x
         ("dropped", np.int64),  # zeros in a row in d
+        ("recorded", np.int64),  # samples in the history so far; tap i meets the input at sample i
         ("heard", np.int64),  # samples that have gone into the first guess of the levels
         ("age", np.int64),  # samples since the first that was heard, or since a jump
         ("next_age", np.int64),  # which old sample to weigh again, by its age when it came
         ("next_tap", np.int64),
         ("run", np.int64),  # errors in a row above the median; negative if below
         ("suspects", np.int64),  # samples since the evidence for a jump was last zero
-        ("scale", np.float64),  # P = scale (matrix − pending pendingᴴ)
-        ("rate", np.float64),  # P grows by this share in each sample
-        ("owed", np.float64),  # growth of P that is to be skipped
+        ("is_still", np.int64),  # set by the caller: the channel is known not to drift
+        ("is_drifting", np.int64),  # whether drift has been found since P was opened
+        ("rate", np.float64),  # drift raises uᴴP u by this share in each sample
+        ("deficit", np.float64),  # negative growth of P, kept to be taken from later growth
         ("freedom", np.float64),  # how many taps the data decide, as against the prior
         ("misfit", np.float64),  # about 1 while the taps suit their prior
-        ("energy", np.float64),  # ‖u‖² of the latest sample
-        ("spread", np.float64),  # uᴴP u of the latest sample
+        ("input_power", np.float64),  # the first guess of |x|²
+        ("energy", np.float64),  # ‖u‖² of the newest sample
+        ("spread", np.float64),  # uᴴP u of the newest sample
         ("tap_energy", np.float64),  # ‖w‖²
         ("level", np.float64),  # the variance of a Gaussian with the noise's median
         ("usual_level", np.float64),  # its slow geometric mean
@@ -42,6 +45,7 @@ SCALARS = np.dtype(
         ("last_error", np.complex128),
         # Sums over the present block.
         ("rate_gradient", np.float64),
+        ("uncertainty", np.float64),
         ("agreement", np.float64),
         ("error_energy", np.float64),
         ("forecast_energy", np.float64),
@@ -52,13 +56,15 @@ SCALARS = np.dtype(
     ]
 )
 
+BLOCK_SIZE = 8  # samples between checks for drift and for a jump
+
 # The vectors, by row.
 WEIGHTS = 0  # w, the conjugate of the taps
 INPUT = 1  # u
-PRODUCT = 2  # P u / scale
-PENDING = 3  # an update of the matrix, which the next pass applies
+PRODUCT = 2  # P u
+PENDING = 3  # P = matrix − pending pendingᴴ; the next pass over the matrix applies it
 HELD_TRUTH = 4
-SENSITIVITY = 5  # how w would move with more forgetting
+SENSITIVITY = 5  # how w would move with faster drift
 SUSPECTED = 6  # the change of w that recent errors point to
 # Those two are read from copies, STALE rows further on, that are one to two blocks old.
 STAGED, STALE = 2, 4
@@ -86,12 +92,12 @@ class State(NamedTuple):
 
 def initial_state(length: int) -> State:
     """The state of a filter that has seen nothing."""
-    settling = 5 * length + 32
+    settling = 4 * length + 64
     capacity = settling + aligned.padded(length) + 2
     scalars = np.zeros(1, SCALARS)
     scalars["length"] = scalars["freedom"] = length
     scalars["settling"], scalars["silent"] = settling, length + 1
-    scalars["level"] = scalars["energy"] = 1
+    scalars["level"] = scalars["input_power"] = 1
 
     noise = _mixture(4.0 ** np.arange(8), np.ones(8), 1)
     noise[SHARES] = 2.0 ** np.arange(7, -1, -1) / 255

@@ -6,12 +6,37 @@ from estimators.kernels.compiler import part
 from estimators.kernels.rskf.mixture import update_shares, weigh
 from estimators.kernels.rskf.sites import LEAST_REST, cavity, move, replace, shrink
 from estimators.kernels.rskf.state import PENDING, PRODUCT, SENSITIVITY, WEIGHTS, State
-from estimators.kernels.vectors import inner, squared
+from estimators.kernels.vectors import add_scaled, inner, squared
 
 _FITTING_ROUNDS, _PRIOR_COUNT = 10, 0.5
-# So many variances of a freed tap's power are put down to noise, while the prior suits the channel.
+# The share of the errors' level that is taken for signal. With more, a short training would fit the noise.
+_HIDDEN_SHARE = 0.25
+# A tap's first variance is a guess. Its site holds this share of that precision, so the prior can replace it.
+GUESSED_SHARE = 1 - 1e-9
+# Samples that were taken for impulses say very little, but a large tap has no other way to show itself.
+_LEAST_TAP_REST = 1e-11
+# The last tap counts as new for this many samples after the input reaches it.
+_NEW_SAMPLES = 16
+# While taps are new, the last rung widens only for a power of this many variances, which chance never gives.
+_UNMISTAKABLE = 300.0
+# This many variances of a freed tap's power are put down to noise, while the prior suits the channel.
 _ALLOWANCE = 3.0
-_MISFIT_MEMORY, _LARGEST_MISFIT = 48, 6.0
+# The running mean of the misfit: its memory, the limit on each term, and how far chance lifts it above 1.
+_MISFIT_MEMORY, _LARGEST_MISFIT, _CHANCE_MISFIT = 48, 6.0, 1.2
+
+
+@part
+def hidden_energy(scalars: Any) -> float:
+    """The ‖w‖² that is taken to lie in the errors, still to be found."""
+    return _HIDDEN_SHARE * scalars.level * min(scalars.recorded, scalars.length) / scalars.energy
+
+
+@part
+def admit_tap(state: State, i: int) -> None:
+    """Give a tap that the input is about to reach an even share of the channel's energy as its variance."""
+    scalars = state.scalars
+    state.matrix[i, i] = (_HIDDEN_SHARE * scalars.tap_energy + hidden_energy(scalars)) / scalars.length
+    state.taps[i].precision = GUESSED_SHARE / state.matrix[i, i]
 
 
 @part
@@ -20,24 +45,30 @@ def refit_tap(state: State, is_complex: bool) -> None:
     scalars, vectors, i = state.scalars, state.vectors, state.scalars.next_tap
     weights, column = vectors[WEIGHTS], vectors[PRODUCT]
     scalars.tap_energy = inner(weights, weights).real
-    for j in range(scalars.length):
-        entry = _entry(state.matrix, vectors[PENDING], j, i)
-        column[0, j], column[1, j] = entry.real, entry.imag
-    mean, spread = _at(weights, i), scalars.scale * column[0, i]
-    rest, cavity_mean, cavity_spread = cavity(state.taps[i], scalars.scale, mean, spread)
-    if rest >= LEAST_REST and spread > 0:
+    _load_column(state.matrix, vectors[PENDING], i, column)
+    mean, spread = _at(weights, i), column[0, i]
+    rest, cavity_mean, cavity_spread = cavity(state.taps[i], mean, spread)
+    # Few samples have met a new tap, so its value without the prior can be wild. It must not widen the prior.
+    has_new_taps, hidden = scalars.recorded <= scalars.length + _NEW_SAMPLES, hidden_energy(scalars)
+    if (
+        rest >= _LEAST_TAP_REST
+        and spread > 0
+        and not (has_new_taps and _HIDDEN_SHARE * cavity_spread > hidden)
+    ):
         scalars.freedom += rest - scalars.freedom / scalars.length
-        power = _apparent_power(state, i, cavity_mean, cavity_spread)
-        # The ladder reaches up to the energy found, plus what could still be hidden in the errors.
-        anchor = scalars.tap_energy + scalars.length * min(cavity_spread, scalars.level / scalars.energy)
-        weight, curvature = weigh(state.tap_mixture, i, anchor, power, cavity_spread, is_complex)
-        shrinkage, step = replace(
-            state.taps[i], scalars.scale, mean, spread, -weight * cavity_mean, curvature
-        )
+        if has_new_taps:
+            power = squared(cavity_mean)
+            tail = max(power - _UNMISTAKABLE * cavity_spread, 0.0)
+        else:
+            power = tail = _apparent_power(state, i, cavity_mean, cavity_spread)
+        anchor = scalars.tap_energy + min(scalars.length * cavity_spread, hidden)
+        weight, curvature = weigh(state.tap_mixture, i, anchor, power, cavity_spread, tail, is_complex)
+        shrinkage, step = replace(state.taps[i], mean, spread, -weight * cavity_mean, curvature)
         move(vectors, shrinkage, step, _at(vectors[SENSITIVITY], i))
-        shrink(state.matrix, shrinkage, column)
+        if shrinkage:
+            shrink(state.matrix, shrinkage, column)
     scalars.next_tap += 1
-    if scalars.next_tap == scalars.length:
+    if scalars.next_tap >= min(scalars.recorded, scalars.length):
         scalars.next_tap = 0
         for _ in range(_FITTING_ROUNDS):
             update_shares(state.tap_mixture, 0.0, _PRIOR_COUNT)
@@ -47,15 +78,16 @@ def refit_tap(state: State, is_complex: bool) -> None:
 def _apparent_power(state: State, i: int, cavity_mean: complex, cavity_spread: float) -> float:
     """The power by which to judge a tap.
 
-    Coloured input ties neighbours together, so taps held at zero can hide each other, as in the tail of a
-    pulse. If freeing the neighbours moves taps more than chance would, the freed value is believed.
+    With coloured input, a small tap looks like zero while its neighbours are held at zero, as in the tail of
+    a pulse. So it is also estimated with the neighbours' priors taken out. The more often that moves taps
+    further than chance would, the more the second estimate counts.
     """
     scalars = state.scalars
     free_mean, free_spread = _freed(state, i)
     chance = max(free_spread - cavity_spread, free_spread / 1000)
     misfit = min(squared(free_mean - cavity_mean) / chance, _LARGEST_MISFIT)
     scalars.misfit += (misfit - scalars.misfit) / _MISFIT_MEMORY
-    allowance = _ALLOWANCE / max(scalars.misfit, 1.0) ** 8
+    allowance = _ALLOWANCE / max(scalars.misfit / _CHANCE_MISFIT, 1.0) ** 8
     return max(squared(cavity_mean), squared(free_mean) - allowance * free_spread)
 
 
@@ -78,7 +110,7 @@ def _freed(state: State, i: int) -> Any:
         growth, step = _release(taps[right], right_mean, right_variance)
         mean, variance = mean + step * right_link, variance + growth * squared(right_link)
     growth, step = _release(taps[i], mean, variance)
-    return mean + step * variance, state.scalars.scale * variance * (1 + growth * variance)
+    return mean + step * variance, variance * (1 + growth * variance)
 
 
 @part
@@ -93,6 +125,14 @@ def _release(site: Any, mean: complex, variance: float) -> Any:
 @part
 def _at(vector: Any, i: int) -> complex:
     return complex(vector[0, i], vector[1, i])
+
+
+@part
+def _load_column(matrix: Any, pending: Any, i: int, column: Any) -> None:
+    """column = column i of matrix − pending pendingᴴ"""
+    for j in range(len(matrix)):
+        column[0, j], column[1, j] = (matrix[j, i] + matrix[i, j]) / 2, (matrix[j, i] - matrix[i, j]) / 2
+    add_scaled(column, -_at(pending, i).conjugate(), pending)
 
 
 @part

@@ -1,0 +1,80 @@
+"""How RSKF follows a channel that drifts: each tap takes a random walk, whose speed is learned."""
+
+from typing import Any
+
+from estimators.kernels.compiler import part
+from estimators.kernels.rskf.state import BLOCK_SIZE, INPUT, PENDING, SENSITIVITY, STALE, WEIGHTS, State
+from estimators.kernels.vectors import inner, squared
+
+# The rate is learned from this age on, in samples a tap. Before it, the errors show the filter's own start.
+_LEARNING_LENGTHS = 2
+# A block's step in log(rate + 1/age) is gain × gradient/(taps + extra). The extra steadies short filters.
+_GAIN, _EXTRA_TAPS, _LARGEST_STEP = 8.0, 64, 0.5
+# The channel counts as still until rate × age passes this, which chance seldom brings about.
+_NOTICEABLE = 1.5
+# The limit on rate × taps. By then the latest samples decide the taps, and more would change nothing.
+_FASTEST = 8.0
+# This share of the drift is spread evenly, so that new taps can appear. The rest goes by each tap's power.
+_EVEN_SHARE = 0.2
+
+
+@part
+def watch_drift(state: State, error: complex, weight: float) -> None:
+    """Add a new sample to the block's sums."""
+    scalars, vectors = state.scalars, state.vectors
+    lag = inner(vectors[INPUT], vectors[SENSITIVITY + STALE])
+    scalars.rate_gradient += weight * (error.conjugate() * lag).real
+    # The variance of a tap, as the input sees it. Counting no more than the noise keeps P bounded.
+    scalars.uncertainty += scalars.spread / (1 + scalars.spread / scalars.level) / scalars.energy
+
+
+@part
+def follow_drift(state: State, is_complex: bool) -> None:
+    """End a block: adjust the rate, and widen P by what the taps may have moved."""
+    scalars = state.scalars
+    growth = BLOCK_SIZE * scalars.rate
+    if scalars.age > _LEARNING_LENGTHS * scalars.length + 16 and not scalars.is_still:
+        growth = _adjust_rate(scalars, is_complex)
+    if scalars.rate * scalars.age > _NOTICEABLE:
+        scalars.is_drifting = True
+    if scalars.is_drifting and growth > 0:
+        _widen(state, growth * scalars.uncertainty / BLOCK_SIZE)
+    scalars.rate_gradient = scalars.uncertainty = 0.0
+
+
+@part
+def _adjust_rate(scalars: Any, is_complex: bool) -> float:
+    """Follow the gradient of the errors' likelihood, and return the share by which P grows in this block.
+
+    The step goes into P at once as well as into the rate, which damps the loop.
+    """
+    gradient = scalars.rate_gradient * (1.0 if is_complex else 0.5)
+    step = min(max(_GAIN * gradient / (scalars.freedom + _EXTRA_TAPS), -_LARGEST_STEP), _LARGEST_STEP)
+    rate, youth = scalars.rate, 1 / scalars.age
+    growth = BLOCK_SIZE * rate + step * rate / (rate + youth) - scalars.deficit
+    # Only data may shrink P. Dropping negative growth would bias P upwards, so it is taken from later blocks.
+    scalars.deficit = min(max(-growth, 0.0), _LARGEST_STEP)
+    rate += (step - BLOCK_SIZE * youth) * (rate + youth)  # without evidence, it sinks to zero
+    scalars.rate = min(max(rate, 0.0), _FASTEST / (scalars.freedom + 8))
+    return max(growth, 0.0)
+
+
+@part
+def _widen(state: State, variance: float) -> None:
+    """Add this variance a tap, on average, to P's diagonal.
+
+    A tap's estimate without its prior widens by as much, and the site stays the ratio of the two.
+    """
+    weights, pending = state.vectors[WEIGHTS], state.vectors[PENDING]
+    mean_power = inner(weights, weights).real / len(state.taps)
+    even = _EVEN_SHARE * variance
+    by_power = (variance - even) / mean_power if mean_power > 0 else 0.0
+    for i in range(len(state.taps)):
+        tap, mean = state.taps[i], complex(weights[0, i], weights[1, i])
+        added = even + by_power * squared(mean)
+        spread = state.matrix[i, i] - squared(complex(pending[0, i], pending[1, i]))
+        state.matrix[i, i] += added
+        rest = max(1 - tap.precision * spread, 0.0)
+        with_prior, without = 1 / (spread + added), 1 / (spread + added * rest)
+        tap.precision = (1 - rest) * spread * with_prior * without
+        tap.shift = mean * with_prior - (mean - tap.shift * spread) * without
