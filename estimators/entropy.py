@@ -9,15 +9,19 @@ from estimators import components
 from estimators.adaptive import AdaptiveFilter
 from estimators.base import Estimator
 from estimators.catalogue import algorithm
-from estimators.defaults import memory
+from estimators.defaults import by_length, memory
 
 _RLS_MEMORY = memory(0.992, 20)
 _RMC_MEMORY = memory(0.942, 20)
 _LONG_MEMORY = memory(0.996, 20)
+# With P(0) = I, a long filter's first estimates are mostly noise.
+_REGULARISATION = by_length("max(1, L/64)", lambda length: max(1, length / 64))
 
 
 @algorithm("RLS")
-def rls(length: int, *, forgetting: float = _RLS_MEMORY, regularisation: float = 1.0) -> Estimator:
+def rls(
+    length: int, *, forgetting: float = _RLS_MEMORY, regularisation: float = _REGULARISATION
+) -> Estimator:
     """Recursive least squares. P(0) = I/δ, where δ is `regularisation`.
 
         k = P u/(a + uᴴP u)        P = (P − k uᴴP)/a        w += k e*
@@ -34,7 +38,11 @@ def rls(length: int, *, forgetting: float = _RLS_MEMORY, regularisation: float =
 
 @algorithm("RMC")
 def rmc(
-    length: int, *, kernel_width: float = 1.0, forgetting: float = _RMC_MEMORY, regularisation: float = 1.0
+    length: int,
+    *,
+    kernel_width: float = 1.0,
+    forgetting: float = _RMC_MEMORY,
+    regularisation: float = _REGULARISATION,
 ) -> Estimator:
     """Recursive maximum correntropy: `rls` that weighs each sample by φ.
 
@@ -60,7 +68,7 @@ def rmee(
     kernel_width: float = 1.0,
     window: int = 8,
     forgetting: float = _LONG_MEMORY,
-    regularisation: float = 1.0,
+    regularisation: float = _REGULARISATION,
 ) -> Estimator:
     """Recursive minimum error entropy (equations 18, 30 and 31): `rmc` that trusts errors like recent ones.
 
@@ -83,7 +91,7 @@ def cr_rls(
     length: int,
     *,
     forgetting: float = _RLS_MEMORY,
-    regularisation: float = 1.0,
+    regularisation: float = _REGULARISATION,
     penalty: str = "l0",
     penalty_weight: float | str = 0.1,
     penalty_sharpness: float = 10.0,
@@ -107,7 +115,7 @@ def cr_rmc(
     *,
     kernel_width: float = 1.0,
     forgetting: float = _LONG_MEMORY,
-    regularisation: float = 1.0,
+    regularisation: float = _REGULARISATION,
     penalty: str = "l0",
     penalty_weight: float | str = 0.1,
     penalty_sharpness: float = 10.0,
@@ -134,7 +142,7 @@ def cr_rmee(
     kernel_width: float = 1.0,
     window: int = 8,
     forgetting: float = _LONG_MEMORY,
-    regularisation: float = 1.0,
+    regularisation: float = _REGULARISATION,
     penalty: str = "l0",
     penalty_weight: float | str = 0.1,
     penalty_sharpness: float = 10.0,

@@ -12,7 +12,8 @@ from estimators.defaults import TOTAL_GAIN, by_length, memory
 
 _SHORT_MEMORY = memory(0.995, 64)
 _LONG_MEMORY = memory(0.9999, 64)
-_REGULARISATION = by_length("30 min(1, L/64)", lambda length: 30 * min(1, length / 64))
+# A tap's gain can reach L/2, so P(0) must fall as 1/L or the first updates overshoot.
+_REGULARISATION = by_length("30 L/64", lambda length: 30 * length / 64)
 
 
 @algorithm("RKRSL")
