@@ -59,7 +59,7 @@ def requirements(own_imports: Iterable[str]) -> str:
 
 def _names(creator: str) -> list[str]:
     """People are parted by semicolons or `and`, and by commas if each side is a full name."""
-    names = []
+    names: list[str] = []
     for part in re.split(r";|&|\band\b", creator):
         pieces = [piece.strip() for piece in part.split(",") if piece.strip()]
         is_inverted = len(pieces) == 2 and any(len(re.findall(r"\b[^\Wa-z]\w", each)) < 2 for each in pieces)
