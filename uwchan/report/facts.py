@@ -1,5 +1,7 @@
 """A channel in a few lines of text, for the page and for `uwchan show`."""
 
+import json
+
 import numpy as np
 import xarray as xr
 
@@ -35,6 +37,8 @@ def channel_facts(channel: xr.Dataset) -> dict[str, str]:
         stored = channel[name] if name in channel.variables else [link.get(name, np.nan) for link in links]
         if span := _span(factor * np.ravel(stored), unit):
             facts[label] = span
+    if json.loads(channel.attrs.get("taps", "{}")).get("spacing") == "fit":
+        facts["Tap rate"] += f", from fitting the paths into {facts['Taps']} taps; it is no modem's bandwidth"
     facts |= _engine_facts(channel) | ocean_facts(channel)
     if "residual_db" in channel.attrs:
         facts["Left unexplained"] = _amount(channel.attrs["residual_db"], "dB")

@@ -8,9 +8,10 @@ from typing import Any
 import jinja2
 import xarray as xr
 
+import estimators
 from uwchan.channel.storage import open_channel
 from uwchan.core.fingerprints import tool_versions
-from uwchan.experiment.headline import flags
+from uwchan.experiment.headline import flags, headline
 from uwchan.experiment.variables import task_of, upgraded
 from uwchan.report.facts import channel_facts, channel_warnings
 from uwchan.report.setup import notes, shared_parameters, shared_setting
@@ -29,6 +30,9 @@ CAPTIONS = {
     "map": "The mean over trials. † marks diverged trials: on a blank cell, all of them.",
     "curves": "Learning curves. Diverged trials are left out, unless all diverged.",
 }
+
+# The facts that the table of all scenarios shows, if any has them.
+OVERVIEW = ["Links", "Carrier", "Range", "Taps", "RMS delay spread", "Loss", "SNR", "Record"]
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("uwchan.report"),
@@ -58,11 +62,26 @@ def report_html(
 
     Unless it is `timed`, it holds no measured time, and so is the same bytes after every run.
     """
+    channels = [_scenario_section(results, name) for name in scenarios]
+    compared = [_experiment_section(results, name, timed) for name in experiments]
+    # The papers' verdicts stand for their many experiments, in which divergence is often the point.
+    rebuilt = {name for paper in papers for name in paper["experiments"]}
+    flagged = [
+        (f"{kind}-{number}", section["title"], text)
+        for kind, sections in (("channel", channels), ("experiment", compared))
+        for number, section in enumerate(sections, 1)
+        if kind == "channel" or section["name"] not in rebuilt
+        for text in section["warnings"]
+    ]
     return _TEMPLATES.get_template("report.html.j2").render(
         credit=credit,
-        scenarios=[_scenario_section(results, name) for name in scenarios],
-        experiments=[_experiment_section(results, name, timed) for name in experiments],
+        scenarios=channels,
+        experiments=compared,
         papers=papers,
+        rebuilt=rebuilt,
+        flags=flagged,
+        overview=OVERVIEW,
+        glossary={name: words for each in compared for name, words in each["glossary"].items()},
         versions=tool_versions(),
     )
 
@@ -84,9 +103,15 @@ def _scenario_section(results: Path, name: str) -> dict[str, Any]:
 
 def _experiment_section(results: Path, name: str, timed: bool) -> dict[str, Any]:
     result = upgraded(xr.load_dataset(results / "nmsd" / f"{name}.nc"))
+    methods = dict(zip(result["estimator"].values, result["method"].values, strict=True))
+    glossary = {method: _spelled_out(method) for method in methods.values() if method in estimators.names()}
+    answer = headline(result)[0].removeprefix(f"{result.attrs['title']}: ")
     return {
         "name": name,
         "title": result.attrs["title"] or name,
+        "answer": answer,
+        "methods": {label: glossary.get(method) for label, method in methods.items()},
+        "glossary": glossary,
         "warnings": flags(result),
         "facts": shared_setting(result),
         "parameters": shared_parameters(result),
@@ -95,6 +120,10 @@ def _experiment_section(results: Path, name: str, timed: bool) -> dict[str, Any]
         "tables": result_tables(result, results / "timing" / f"{name}.csv" if timed else None),
         "figures": _figures(results / "figures" / "experiments" / name),
     }
+
+
+def _spelled_out(name: str) -> str:
+    return name
 
 
 def _figures(folder: Path) -> list[dict[str, str]]:

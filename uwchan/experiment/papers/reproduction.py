@@ -32,7 +32,10 @@ def compare(data: Path, results: Mapping[str, Path]) -> list[dict[str, Any]]:
         loaded = {name: upgraded(xr.load_dataset(results[name])) for name in paper.experiments}
         tables = [_table(table, loaded[table.experiment]) for table in paper.tables]
         claims = [_verdict(claim, loaded[claim.experiment]) for claim in paper.claims]
-        papers.append({"title": paper.title, "citation": paper.citation, "tables": tables, "claims": claims})
+        papers.append(
+            paper.model_dump(include={"title", "citation", "experiments"})
+            | {"tables": tables, "claims": claims}
+        )
     return papers
 
 
