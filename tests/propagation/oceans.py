@@ -1,99 +1,117 @@
-"""Seeded random oceans, and how far finer sampling moves uwchan's default result in them.
+"""Seeded random oceans, too many wavelengths deep for modes, and how far rays are from the truth in them.
 
-`python -m tests.propagation.oceans FIRST_SEED COUNT` prints the figures in docs/propagation.md.
+`python -m tests.propagation.oceans FIRST_SEED COUNT` prints the table in docs/propagation.md.
 """
 
 import sys
+import tempfile
 from collections import defaultdict
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 
-from tests.images import error_db
-from tests.propagation.links import ROOT, energies, links, response, traced
-from uwchan.core.inputs import read_yaml
+from tests import fullwave
+from tests.images import error_db, thorp_db_per_km
+from tests.propagation.arcs import eigenrays
+from tests.propagation.links import from_file, links, traced
 
-KINDS = ("constant", "constant, sloping", "gradient", "thermocline", "noisy cast", "slope", "front", "deep")
+KINDS = {
+    "gradient": 2,
+    "thermocline": 6,
+    "smooth cast": 30,
+    "noisy cast": 100,
+    "deep channel": 25,
+}  # and rows
+OFFSETS = np.array([-0.13, -0.101, -0.057, -0.023, 0.011, 0.049, 0.083, 0.127])  # uneven, so no delay aliases
 
 
 def random_ocean(seed):
     random = np.random.default_rng(seed)
-    kind = KINDS[seed % len(KINDS)]
-    depth = random.uniform(1000, 4000) if kind == "deep" else np.exp(random.uniform(np.log(15), np.log(200)))
-    reach = depth * (random.uniform(2, 10) if kind == "deep" else random.uniform(10, 60))
-    frequency = np.clip(6e5 / np.sqrt(reach) * random.uniform(0.6, 1.6), 2000, 30000)
-
-    def profile(points, noise=0.0):
-        z = np.linspace(0, depth, points)
-        centre, thickness = depth * random.uniform(0.2, 0.6), depth * random.uniform(0.05, 0.3)
-        speeds = 1510 - random.uniform(2, 14) * np.tanh((z - centre) / thickness) + 0.016 * z
-        if kind == "deep":
-            scaled = 2 * (z - 1000) / 1300
-            speeds = 1500 * (1 + 0.00737 * (scaled - 1 + np.exp(-scaled)))
-        return np.column_stack([z, speeds + noise * random.standard_normal(points)]).tolist()
-
-    speed = {
-        "gradient": [[0, 1490], [depth, 1490 + random.uniform(-0.15, 0.05) * depth]],
-        "thermocline": profile(6),
-        "noisy cast": profile(120, noise=0.04),
-        "slope": profile(30),
-        "front": {0: profile(12), reach: profile(12)},
-        "deep": profile(25),
-    }.get(kind, random.uniform(1460, 1540))
-    track = np.column_stack([[0, reach / 2, reach], depth * random.uniform(0.7, 1, 3)]).tolist()
-    return {
+    kind, rows = list(KINDS.items())[seed % len(KINDS)]
+    is_deep = kind == "deep channel"
+    depth = random.uniform(1500, 4000) if is_deep else np.exp(random.uniform(np.log(20), np.log(150)))
+    reach = depth * (random.uniform(6, 14) if is_deep else random.uniform(15, 50))
+    z = np.linspace(0, depth, rows)
+    centre, thickness = depth * random.uniform(0.2, 0.6), depth * random.uniform(0.05, 0.3)
+    speeds = 1510 - random.uniform(2, 14) * np.tanh((z - centre) / thickness) + 0.016 * z
+    speeds += (kind == "noisy cast") * 0.04 * random.standard_normal(rows)
+    if is_deep:
+        scaled = 2 * (z - 1000) / 1300
+        speeds = 1500 * (1 + 0.00737 * (scaled - 1 + np.exp(-scaled)))
+    frequency = 1500 * random.uniform(250, 700) / depth
+    return kind, {
         "frequency_hz": frequency,
-        "water": {"depth_m": track if "slop" in kind else depth, "sound_speed_m_s": speed},
-        "seabed": str(random.choice(["clay", "silt", "sand", "gravel"])),
-        "source": {"depth_m": depth * random.uniform(0.1, 0.65)},
+        "water": {"depth_m": depth, "sound_speed_m_s": np.c_[z, speeds].tolist(), "absorption": "thorp"},
+        "seabed": {
+            "sound_speed_m_s": speeds[-1] * random.uniform(1.01, 1.1),
+            "density_kg_m3": 1700,
+            "attenuation_db_wavelength": 0.8,
+        },
+        "source": {"depth_m": depth * random.uniform(0.1, 0.8)},
         "receiver": {
-            "depth_m": (depth * random.uniform(0.05, 0.68, 4)).tolist(),
-            "range_m": [0.6 * reach, 0.8 * reach, reach],
+            "depth_m": np.sort(depth * random.uniform(0.05, 0.9, 3)).tolist(),
+            "range_m": [0.6 * reach, reach],
         },
         "taps": {"bandwidth_hz": frequency / 3},
     }
 
 
-def changes(scenario):
-    """For each lit link, in dB: what 4 times the beams do to the energy of its paths and of its taps, and
-    what a quarter of the step does to its taps."""
-    default = traced(scenario)
-    count, step = default.attrs["beam_count"], default.attrs["step_m"]
-    lit = default.path_count.values.ravel() > 0
-
-    def run(count, step):
-        return traced(scenario | {"beams": {"count": count, "step_m": step}})
-
-    def spectra(arrivals):
-        return np.array([response(*link, scenario["taps"]["bandwidth_hz"]) for link in links(arrivals)])[lit]
-
-    more = run(4 * count, step)
-    of_paths = energies(more)[lit] / energies(default)[lit]
-    of_taps = np.sum(abs(spectra(more)) ** 2, axis=1) / np.sum(abs(spectra(default)) ** 2, axis=1)
-    # A step's error does not depend on the beams, and 4,000 of them keep this quick.
-    by_step = list(map(error_db, spectra(run(4000, step)), spectra(run(4000, step / 4))))
-    return np.column_stack([abs(10 * np.log10(of_paths)), abs(10 * np.log10(of_taps)), by_step])
+def spectra(paths, carrier):
+    return np.array(
+        [np.exp(-2j * np.pi * np.outer(carrier * OFFSETS, delay)) @ gain for delay, gain in paths]
+    )
 
 
-def examples():
-    for path in sorted((ROOT / "docs" / "examples").glob("*.yaml")):
-        scenario = read_yaml(path)
-        water = scenario["water"].items()
-        scenario["water"] = {key: str(path.parent / v) if isinstance(v, str) else v for key, v in water}
-        yield "examples", scenario
+def references(scenario):
+    """Each link's response by exact rays and by wavenumber integration, absorbed as at the carrier."""
+    carrier, profile = scenario["frequency_hz"], scenario["water"]["sound_speed_m_s"]
+    seabed, source, receivers = (
+        scenario["seabed"].values(),
+        scenario["source"]["depth_m"],
+        scenario["receiver"].values(),
+    )
+    absorption = thorp_db_per_km(carrier)
+    arcs = [
+        eigenrays(profile, seabed, carrier, source, *link, steepest_deg=60) for link in product(*receivers)
+    ]
+    arcs = [(delay, gain * 10 ** (-absorption * delay * 1.51 / 20)) for delay, gain in arcs]
+    ocean = fullwave.Ocean(profile, fullwave.Material(*seabed), absorption=lambda *_: absorption)
+    waves = fullwave.response(ocean, carrier * (1 + OFFSETS), source, *receivers, steepest_deg=60)
+    return spectra(arcs, carrier), waves.reshape(-1, len(OFFSETS))
 
 
-def _report(name, table):
-    median, high, worst = np.quantile(table, [0.5, 0.95, 1], axis=0).round(3).tolist()
-    print(f"{name}: {len(table)} links; median {median}, 95% {high}, worst {worst}", flush=True)
+def gaussian_beams(scenario, folder):
+    """The same ocean with Bellhop's geometric Gaussian beams, 8,000 of them over ±60°."""
+    traced(scenario | {"beams": {"count": 200, "step_m": scenario["water"]["depth_m"] / 40}}, folder)
+    env = folder / "arrivals.env"
+    env.write_text(env.read_text().replace("'AG'", "'AB'"))
+    return from_file(env, source={"angles_deg": [-60, 60]}, beams={"count": 8000})
+
+
+def errors(found, arcs, waves):
+    """For each link, in dB: the error against arcs, and against waves, and the gap in level from those."""
+    gap = abs(fullwave.level_db(found) - fullwave.level_db(waves))
+    return np.c_[list(map(error_db, found, arcs)), list(map(error_db, found, waves)), gap]
+
+
+def report(name, table):
+    (by_arcs, by_waves, gap), worst = np.median(table, axis=0), table[:, 2].max()
+    within = np.mean(table[:, 2] < 1)
+    print(
+        f"| {name} | {len(table)} | {by_arcs:.0f} | {by_waves:.0f} | {gap:.2f} | {within:.0%} | {worst:.1f} |"
+    )
 
 
 if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
-    cases = [(KINDS[seed % len(KINDS)], random_ocean(seed)) for seed in range(first, first + count)]
-    groups = defaultdict(list)
-    for kind, scenario in [*cases, *examples()]:
-        _report(kind, table := changes(scenario))
-        groups[kind if kind.startswith(("constant", "examples")) else "refracting"].append(table)
-    print("\nColumns: energy of paths, energy of taps, change in taps")
-    for group, tables in groups.items():
-        _report(group, np.concatenate(tables))
+    tables = defaultdict(list)
+    for kind, scenario in map(random_ocean, range(first, first + count)):
+        exact, carrier = references(scenario), scenario["frequency_hz"]
+        with tempfile.TemporaryDirectory() as scratch:
+            runs = traced(scenario), gaussian_beams(scenario, Path(scratch))
+        hats, gaussians = (errors(spectra(links(run), carrier), *exact) for run in runs)
+        for name, table in (kind, hats), ("all", hats), ("all, with Gaussian beams", gaussians):
+            tables[name].append(table)
+    for name in sorted(tables, key=lambda name: name.startswith("all")):
+        report(name, np.concatenate(tables[name]))

@@ -8,7 +8,6 @@ import pytest
 
 from tests.images import error_db, fitted_taps, images_of
 from tests.propagation.links import PLAIN, ROOT, energies, links, plain, response, traced
-from tests.propagation.oceans import changes
 from uwchan.core.inputs import read_yaml
 
 
@@ -104,6 +103,27 @@ def test_a_split_path_is_counted_once_and_whole():
     exact = images_of(PLAIN)
     assert 10 * np.log10(energies(arrivals)[0] / np.sum(abs(exact.gain) ** 2)) == pytest.approx(0, abs=0.05)
     assert len(np.unique(arrivals.path_delay.round(5))) == arrivals.path_count
+
+
+def changes(scenario):
+    """For each lit link, in dB: what 4 times the beams do to the energy of its paths and of its taps, and
+    what a quarter of the step does to its taps."""
+    default = traced(scenario)
+    count, step = default.attrs["beam_count"], default.attrs["step_m"]
+    lit = default.path_count.values.ravel() > 0
+
+    def run(count, step):
+        return traced(scenario | {"beams": {"count": count, "step_m": step}})
+
+    def spectra(arrivals):
+        return np.array([response(*link, scenario["taps"]["bandwidth_hz"]) for link in links(arrivals)])[lit]
+
+    more = run(4 * count, step)
+    of_paths = energies(more)[lit] / energies(default)[lit]
+    of_taps = np.sum(abs(spectra(more)) ** 2, axis=1) / np.sum(abs(spectra(default)) ** 2, axis=1)
+    # A step's error does not depend on the beams, and 4,000 of them keep this quick.
+    by_step = list(map(error_db, spectra(run(4000, step)), spectra(run(4000, step / 4))))
+    return np.column_stack([abs(10 * np.log10(of_paths)), abs(10 * np.log10(of_taps)), by_step])
 
 
 def test_more_beams_leave_every_link_in_constant_sound_speed_alone():
