@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
+from tests import fullwave
 from tests.images import images_of
 from tests.propagation.links import PLAIN, ROOT, TAPS, plain, traced
 from uwchan.core.inputs import read_yaml
@@ -60,3 +61,12 @@ def test_a_link_in_shadow_has_a_map_and_no_eigenrays(tmp_path):
     found.to_netcdf(tmp_path / "views.nc")
     assert found.sizes["eigenray"] == 0
     assert found.transmission_loss.notnull().any()
+
+
+def test_water_too_shallow_for_rays_is_mapped_by_modes():
+    found = views(load_scenario(plain(frequency_hz=250, taps={"bandwidth_hz": 100})))
+    cells = found.transmission_loss[10::40, 50::150]
+    ocean = fullwave.Ocean([[0, 1500], [25, 1500]], fullwave.Material(*PLAIN["seabed"].values()))
+    exact = fullwave.field(ocean, 250, 5, cells.depth.values, cells.range.values)[0]
+    np.testing.assert_allclose(cells, -20 * np.log10(abs(exact)), atol=0.2)
+    assert found.sizes["eigenray"] == 0

@@ -23,6 +23,25 @@ def test_a_lone_tap_has_its_width_in_every_image():
     assert figures["links"].axes[0].get_ylim() == (0.5, 2.5)
 
 
+def test_the_ocean_shows_its_eigenrays_and_says_what_it_is_made_of():
+    ocean = dict(channel_figures(uwchan.simulate(QUICK), views(load_scenario(QUICK))))["ocean"]
+    assert len(ocean.axes[1].lines) == 10 + 2
+    assert [line.partition(":")[0] for line in ocean.get_supxlabel().splitlines()] == [
+        "Water",
+        "Seabed",
+        "Absorption",
+    ]
+
+
+def test_taps_that_come_from_no_paths_have_no_figure_of_arrivals():
+    shallow = ordinary(frequency_hz=250, taps={"bandwidth_hz": 100})
+    assert list(dict(channel_figures(uwchan.simulate(shallow), views(load_scenario(shallow))))) == [
+        "ocean",
+        "loss",
+        "taps",
+    ]
+
+
 def test_an_ensembles_draws_are_not_marked_on_the_nominal_loss_map():
     vary = {"receiver.range_m": [1500, 2000], "receiver.depth_m": [30, 35], "water.depth_m": [40, 45]}
     scenario = QUICK | {"ensemble": {"members": 2, "vary": vary}}

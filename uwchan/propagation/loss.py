@@ -7,7 +7,10 @@ from uwchan.core.errors import about
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.bellhop.pictures import eigenrays, intensity_map
 from uwchan.propagation.bellhop.setups import has_ocean, nominal_setup
-from uwchan.propagation.engines import BUILT_IN, find_program
+from uwchan.propagation.engines import BUILT_IN, engines_for, find_program
+from uwchan.propagation.modes.continuum import carrier_field
+from uwchan.propagation.modes.engine import SHALLOW_WAVELENGTHS, wavelengths
+from uwchan.propagation.modes.plan import Waveguide
 
 DEPTHS, RANGES = 120, 400
 MOST_EIGENRAYS = 10
@@ -24,7 +27,14 @@ def transmission_loss(scenario: Scenario, bellhop: str = BUILT_IN) -> xr.DataArr
         return None
     with about(scenario.label):
         setup = nominal_setup(scenario, find_program(bellhop))
-        intensity, depths, ranges, kind = intensity_map(setup, DEPTHS, RANGES)
+        deepest = setup.medium.up_to(setup.reach).track[:, 1].max()
+        depths = np.linspace(setup.medium.depths[0], deepest, 2 * DEPTHS + 1)[1::2]
+        ranges = np.linspace(0, setup.reach or deepest, 2 * RANGES + 1)[1::2]
+        if _is_too_shallow_for_rays(scenario):
+            guide = Waveguide(setup.medium, setup.shot.source_depths[:1], depths)
+            intensity, kind = abs(carrier_field(guide, setup.frequency_hz, ranges)[0]) ** 2, "coherent"
+        else:
+            intensity, kind = intensity_map(setup, depths, ranges)
     is_lit = (depths[:, None] < setup.medium.seabed_at(ranges)) & (intensity > 0)
     return xr.DataArray(
         -10 * np.log10(np.where(is_lit, intensity, np.nan)).astype(np.float32),
@@ -44,8 +54,10 @@ def views(problem: Scenario, bellhop: str = BUILT_IN) -> xr.Dataset:
     """
     if (loss := transmission_loss(problem, bellhop)) is None:
         return xr.Dataset()
-    with about(problem.label):
-        gains, courses = eigenrays(nominal_setup(problem, find_program(bellhop)), MOST_EIGENRAYS)
+    gains, courses = np.zeros(0), np.zeros((0, 0, 2))
+    if not _is_too_shallow_for_rays(problem):
+        with about(problem.label):
+            gains, courses = eigenrays(nominal_setup(problem, find_program(bellhop)), MOST_EIGENRAYS)
     points = ("eigenray", "point")
     return (
         loss.to_dataset()
@@ -56,6 +68,12 @@ def views(problem: Scenario, bellhop: str = BUILT_IN) -> xr.Dataset:
         )
         .assign_attrs(ocean=_in_words(problem))
     )
+
+
+def _is_too_shallow_for_rays(scenario: Scenario) -> bool:
+    # A problem for rays has no taps, without which no other engine can serve.
+    engines = [engine.name for engine in engines_for(scenario)] if scenario.taps else []
+    return engines == ["modes"] and wavelengths(scenario).max() < SHALLOW_WAVELENGTHS
 
 
 def _in_words(scenario: Scenario) -> str:

@@ -27,7 +27,7 @@ def channel_figures(channel: xr.Dataset, views: xr.Dataset | None = None) -> Ite
         yield "ocean", _ocean(channel, views)
     if views:
         yield "loss", _loss(channel, views["transmission_loss"])
-    if "path_delay" in channel:
+    if "path_delay" in channel and link["path_count"]:
         start = int(channel["path_count"].values.ravel()[:first].sum())
         yield "arrivals", _arrivals(link.isel(path=slice(start, start + int(link["path_count"]))), title)
     yield "taps", _taps(link, title)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from uwchan.core.limits import MAX_BEAMS
 from uwchan.propagation.bellhop.pilot import Pilot
 from uwchan.propagation.bellhop.setups import Setup
 
@@ -41,7 +42,7 @@ class Fan:
         spacing = self.spacing / finer
         angles = self.angles[0] + (rays - (finer - 1) / 2) * spacing
         return replace(
-            self, angles=angles[(angles > self.ends[0]) & (angles < self.ends[1])], spacing=spacing
+            self, angles=angles[(angles >= self.ends[0]) & (angles <= self.ends[1])], spacing=spacing
         )
 
     def share(self, launched: np.ndarray) -> np.ndarray:
@@ -83,9 +84,9 @@ def first_fans(setup: Setup, pilot: Pilot) -> list[Fan]:
             fresnel = math.sqrt(setup.wavelength / distance)
             widest = math.degrees(min(_beam_height(setup) * cosine / distance, fresnel / 4))
             fewest = FEWEST_BEAMS if first < 0 < last else FEWEST_BEAMS / 10
-            count = 2 * math.ceil(max((ends[1] - ends[0]) / widest, fewest) / 2)
+            count = 2 * math.ceil(np.clip((ends[1] - ends[0]) / widest, fewest, MAX_BEAMS) / 2)
             spacing = (ends[1] - ends[0]) / count
-            clearance = math.radians(spacing / FINER) * distance / cosine
+            clearance = min(math.radians(spacing) * distance / cosine, _beam_height(setup)) / FINER
             angles = ends[0] + (np.arange(count) + 0.5) * spacing
             fans.append(Fan(angles, spacing, ends, clearance, (first, last)))
     return fans
@@ -101,7 +102,7 @@ def _seabed(setup: Setup) -> float:
 
 def _beam_height(setup: Setup) -> float:
     depths, seabed = setup.shot.receiver_depths, _seabed(setup)
-    tallest, lowest = min(setup.water_depth, seabed) / np.array(BEAMS_ACROSS_THE_WATER)
+    tallest, lowest = min(setup.water_depth, FINER * seabed) / np.array(BEAMS_ACROSS_THE_WATER)
     # Between straight rays, moving a receiver and carrying its paths back is exact.
     room = min(depths.min(), seabed - depths.max()) if setup.medium.refracts else math.inf
     return float(np.clip(FINER * room, lowest, tallest))

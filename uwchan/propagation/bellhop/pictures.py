@@ -19,16 +19,17 @@ _BEAMS = 4000
 _POINTS = 8e6  # about a second, and well under pelagic's cap
 
 
-def intensity_map(setup: Setup, depths: int, ranges: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
-    """The first source's intensity over (depth, range), the cells' centres, and the kind of run.
+def intensity_map(setup: Setup, depths: np.ndarray, ranges: np.ndarray) -> tuple[np.ndarray, str]:
+    """The first source's mean intensity in the cells with these centres, and the kind of run.
 
     That is "coherent", on a grid fine enough for the fringes, if such a run is quick; else "incoherent".
     """
-    cells = _grid(setup, depths, ranges)
+    source = clear_shot(setup.only(0, np.arange(1))).source_depths
+    cells = Shot(source, depths, ranges, setup.shot.fan(_BEAMS), setup.shot.step_m, Task.COHERENT)
     pilot = run_pilot(replace(setup, shot=cells))
     down, along = np.ceil(SAMPLES_IN_A_FRINGE * _fringes_in_a_cell(setup, cells, pilot)).astype(int)
     if down * along <= _SAMPLES_IN_A_CELL and pilot.points(cells.angles, cells.step_m).sum() <= _POINTS:
-        shot = _grid(setup, depths * down, ranges * along)
+        shot = replace(cells, receiver_depths=_finer(depths, down), receiver_ranges=_finer(ranges, along))
     else:
         shot = _affordable(replace(cells, step_m=setup.coarse_step_m, task=Task.INCOHERENT), pilot)
     peak_db = 0.0
@@ -37,8 +38,8 @@ def intensity_map(setup: Setup, depths: int, ranges: int) -> tuple[np.ndarray, n
         shot = replace(shot, pattern_db=np.subtract(pattern, [0, peak_db]))
     with tempfile.TemporaryDirectory() as scratch:
         samples = abs(setup.solver(shot, Path(scratch, "map"))).astype(float) ** 2 * 10 ** (peak_db / 10)
-    intensity = samples.reshape(depths, -1, ranges, samples.shape[1] // ranges).mean(axis=(1, 3))
-    return intensity, cells.receiver_depths, cells.receiver_ranges, shot.task.name.lower()
+    by_cell = samples.reshape(len(depths), -1, len(ranges), samples.shape[1] // len(ranges))
+    return by_cell.mean(axis=(1, 3)), shot.task.name.lower()
 
 
 def eigenrays(setup: Setup, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -70,16 +71,10 @@ def _affordable(shot: Shot, pilot: Pilot) -> Shot:
     return shot if share >= 1 else replace(shot, angles=shot.fan(int(len(shot.angles) * share)))
 
 
-def _grid(setup: Setup, depths: int, ranges: int) -> Shot:
-    deepest = setup.medium.up_to(setup.reach).track[:, 1].max()
-    return replace(
-        setup.shot,
-        source_depths=clear_shot(setup.only(0, np.arange(1))).source_depths,
-        receiver_depths=np.linspace(setup.medium.depths[0], deepest, 2 * depths + 1)[1::2],
-        receiver_ranges=np.linspace(0, setup.reach or deepest, 2 * ranges + 1)[1::2],
-        angles=setup.shot.fan(_BEAMS),
-        task=Task.COHERENT,
-    )
+def _finer(centres: np.ndarray, samples: int) -> np.ndarray:
+    return np.add.outer(
+        centres, (centres[1] - centres[0]) * ((np.arange(samples) + 0.5) / samples - 0.5)
+    ).ravel()
 
 
 def _fringes_in_a_cell(setup: Setup, cells: Shot, pilot: Pilot) -> np.ndarray:

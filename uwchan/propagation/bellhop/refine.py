@@ -30,8 +30,9 @@ from uwchan.propagation.paths import Paths
 
 MOST_REFINEMENTS = 4
 # Work is counted in ray points, not seconds, so that results do not depend on the machine.
+# These two are for one link. A grid's paths lie all over the fan, so it is allowed more.
 POINTS_TO_SETTLE = 3e7
-POINTS_TO_POLISH = 1e7
+POINTS_TO_POLISH = 1.5e6
 POINTS_TO_AUDIT = 2e7
 LINKS_TO_AUDIT = 100
 _FINEST_SPACING_DEG = 2e-5  # launch angles come back in single precision
@@ -55,9 +56,11 @@ class Refiner:
         moved = replace(setup, shot=clear_shot(setup))
         self.nearest = float(moved.shot.receiver_ranges.min())
         self.pilot = run_pilot(moved)
-        self.fans = (
-            first_fans(moved, self.pilot) if setup.free_beams else [given_fan(setup, setup.shot.angles)]
-        )
+        self.fans, self.finds_all = first_fans(moved, self.pilot), True
+        if not setup.free_beams:
+            given = given_fan(setup, setup.shot.angles)
+            self.finds_all = not setup.as_written and given.spacing <= min(fan.spacing for fan in self.fans)
+            self.fans = [given]
         self.runner = Runner(setup, self.pilot, pool, lambda points: advance(points / self.expected))
         self.step_m = self._step_for(self.fans, FINER if setup.free_beams else 1, setup.shot.step_m)
         self.expected = self.runner.work(self.fans, self.step_m) * (1 + FINER * setup.free_beams)
@@ -92,11 +95,13 @@ class Refiner:
         """A step's error is the same at any number of beams, so it is measured with few."""
         for _ in range(MOST_REFINEMENTS):
             before, step = traced, traced.step_m / FINER
-            traced = self.runner.trace(self._aimed(before, 1), step, next(stems))
+            fans = self._aimed(before, 1) if self.setup.free_beams else self.fans
+            traced = self.runner.trace(fans, step, next(stems))
             change = tap_change_db(before.paths, traced.paths, self.setup)
             median, most = (quantile(change, share) > SETTLED_TAPS_DB for share in (0.5, 0.95))
-            worth = (POINTS_TO_SETTLE if median else POINTS_TO_POLISH * most) * self._allowance
-            if not len(traced.paths) or self._work(self._aimed(traced, FINER), step / FINER) > worth:
+            worth = self._worth(is_unsettled=median, is_rough=most)
+            final = self._aimed(traced, FINER) if self.setup.free_beams else self.fans
+            if not len(traced.paths) or self._work(final, step / FINER) > worth:
                 break
         return traced, change
 
@@ -109,7 +114,10 @@ class Refiner:
                 break
             traced = self.runner.trace(fans, step, next(stems))
             change = energy_change_db(before.paths, traced.paths, self.setup)
-            worth = self._worth(change)
+            worth = self._worth(
+                is_unsettled=quantile(change, 0.95) > SETTLED_ENERGY_DB,
+                is_rough=quantile(change, 0.5 if self.setup.medium.refracts else 0.95) > CLOSE_ENERGY_DB,
+            )
             if not len(traced.paths) or _widest(fans).spacing < FINER * _FINEST_SPACING_DEG:
                 break
         return traced, change
@@ -119,10 +127,11 @@ class Refiner:
         setup = self.setup
         if self.all_links > LINKS_TO_AUDIT or not len(traced.paths):
             return changes
-        if not setup.free_beams and FINER * self._work(traced.fans, traced.step_m) <= POINTS_TO_AUDIT:
-            fan = given_fan(setup, setup.shot.fan(FINER * len(setup.shot.angles)))
-            finer = self.runner.trace([fan], traced.step_m, next(stems))
-            changes = replace(changes, beam_db=energy_change_db(traced.paths, finer.paths, setup))
+        if not setup.free_beams:
+            fans = self._aimed(traced, FINER)
+            if self._work(fans, traced.step_m) <= POINTS_TO_AUDIT:
+                finer = self.runner.trace(fans, traced.step_m, next(stems))
+                changes = replace(changes, beam_db=energy_change_db(traced.paths, finer.paths, setup))
         fans, step = self._aimed(traced, 1), traced.step_m / FINER
         if not setup.free_step and self._work(fans, step) <= POINTS_TO_AUDIT:
             finer = self.runner.trace(fans, step, next(stems))
@@ -130,9 +139,10 @@ class Refiner:
         return changes
 
     def _aimed(self, traced: Traced, finer: int) -> Sequence[Fan]:
-        """The rays for the next run. Those that the user gave stay as they are."""
-        if not self.setup.free_beams:
-            return traced.fans
+        """The rays of a finer run: around the paths, unless the search may have missed some."""
+        if not self.finds_all:
+            angles = self.setup.shot.angles
+            return [given_fan(self.setup, self.setup.shot.fan(finer * len(angles)) if finer > 1 else angles)]
         pairs = zip(traced.fans, traced.launched, strict=True)
         return [fan.around(launched, finer) for fan, launched in pairs if len(launched)]
 
@@ -148,17 +158,12 @@ class Refiner:
         is_too_short = step_m < self.pilot.shortest_step_m and step_m != self.step_m
         return np.inf if is_too_short else self.runner.work(fans, step_m)
 
-    @property
-    def _allowance(self) -> float:
-        """One link should be quick. A grid, whose paths lie all over the fan, may take longer."""
-        return min(self.setup.shot.links, 12) ** 0.5 * (3 if self.setup.shot.links > 12 else 1)
-
-    def _worth(self, change_db: np.ndarray) -> float:
+    def _worth(self, is_unsettled: bool, is_rough: bool) -> float:
         """How many ray points another run deserves. The finer of two runs is far closer than their gap."""
-        if quantile(change_db, 0.95) > SETTLED_ENERGY_DB:
-            return POINTS_TO_SETTLE * self._allowance
-        is_close = quantile(change_db, 0.5 if self.setup.medium.refracts else 0.95) <= CLOSE_ENERGY_DB
-        return 0 if is_close else POINTS_TO_POLISH * self._allowance
+        links = self.setup.shot.links
+        if is_unsettled:
+            return POINTS_TO_SETTLE * min(links**0.5, 10)
+        return POINTS_TO_POLISH * min(links, 40) * is_rough
 
     def _check_limits(self) -> None:
         setup, step = self.setup, self.step_m

@@ -82,7 +82,7 @@ class Runner:
         shot = replace(shot, receiver_depths=shot.receiver_depths[first], receiver_ranges=ranges)
         try:
             link, rows = self.setup.solver(
-                _silenced(shot, fan.spacing) if self.setup.free_beams else shot, stem
+                shot if self.setup.as_written else _silenced(shot, fan.spacing), stem
             )
         except TooManyRayPoints:
             if len(angles) < 4:
