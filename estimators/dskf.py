@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +12,30 @@ from estimators.base import Complex, Estimator, Real
 from estimators.catalogue import algorithm
 from estimators.costs import Cost, vector_seconds
 from estimators.kernels import aligned
-from estimators.kernels.dskf.forecast import moving_change
+from estimators.kernels.dskf.forecast import forecast
 from estimators.kernels.dskf.state import (
+    ALONE,
+    HEARD,
     KEPT,
+    MOST_HARM,
+    MOVING,
+    SENT,
     STILL,
     SUMS,
     TOTAL_PRECISION,
-    WEIGHTS,
+    WHOLE,
     State,
+    forget_all,
+    forget_motion,
     initial_state,
     refit_ages,
 )
+
+if TYPE_CHECKING:
+    from estimators.kernels.dskf.refit import Fit
+
+_REFIT_SECONDS = 3e-7  # a sample, over a run of 5,000 samples
+_ROUNDS, _THOROUGH_ROUNDS = 2, 6  # of a refit as the filter runs, and of the one for `estimate`
 
 
 @algorithm("DSKF")
@@ -48,8 +62,8 @@ class DopplerSparseKalmanFilter(Estimator):
 
     def cost(self, is_complex: bool = True) -> Cost:
         """The flops are those of a settled filter. The time also allows for the refits of its start."""
-        flops = 80 * self.length + 500
-        return Cost(flops, 3e-7 + vector_seconds(flops), 1700 * self.length + 16000)
+        flops = 110 * self.length + 400
+        return Cost(flops, _REFIT_SECONDS + vector_seconds(0.65 * flops), 2210 * self.length + 15000)
 
     def _allocate(self) -> None:
         for name, array in initial_state(self.length)._asdict().items():
@@ -59,43 +73,73 @@ class DopplerSparseKalmanFilter(Estimator):
     def _state(self) -> State:
         return State(*(getattr(self, f"_{name}") for name in State._fields))
 
+    def finish(self) -> None:
+        """Fit the still model afresh to all its samples, if they are still held: up to 9 a tap."""
+        if self._state.scalars["refit_age"][0] > 0:
+            self._refit()
+
     def _run(self, x: Complex, d: Complex, truth: Complex, errors: Complex, deviations: Real) -> None:
         from estimators.kernels.dskf.loop import filter_block
 
-        state, done, ages = self._state, 0, refit_ages(self.length)
-        scalars = state.scalars[0]
-        while done < len(x):
-            done = filter_block(x, d, truth, errors, deviations, *state, done, ages[0], self.is_complex)
-            if (age := scalars["age"]) == scalars["refit_age"]:
-                scalars["refit_age"] = next((later for later in ages if later > age), -1)
+        state, done = self._state, 0
+        block = x, d, truth, errors, deviations, tuple(state)
+        while (done := filter_block(*block, done, self.is_complex)) < len(x):
+            scalars = state.scalars[0]
+            if scalars["harm"][WHOLE] > MOST_HARM:
+                forget_all(state)
+            elif scalars["harm"][ALONE] > MOST_HARM:
+                forget_motion(state)
+            else:
                 # While the errors keep their level, the samples have had their due weights already.
                 if abs(scalars["log_level"] - scalars["first_log_level"]) > math.log(2):
-                    slots = np.arange(1 - self.length - age, 0) + scalars["recorded"]
-                    sent, heard, _ = state.record.take(slots, axis=0, mode="wrap").T
-                    self._refit(sent, heard[self.length - 1 :], scalars["moving_share"], is_final=False)
+                    self._refit()
+                later = (age for age in refit_ages(self.length) if age > scalars["age"])
+                scalars["refit_age"] = next(later, -1)
 
     def _fit_record(self, x: NDArray[Any], d: NDArray[Any], progress: Callable[[int, int], None]) -> None:
         """To a tracker, a sweep through a still channel looks like a moving one. So it only gives a start."""
-        super()._fit_record(x, d, progress)
-        self._refit(np.r_[np.zeros(self.length - 1), x], d, 0.0, is_final=True)
+        from estimators.kernels.dskf.refit import fits
 
-    def _refit(self, x: NDArray[Any], d: NDArray[Any], moving_share: float, is_final: bool) -> None:
-        from estimators.kernels.dskf.refit import fit_still
+        parts = _THOROUGH_ROUNDS + 1
+        super()._fit_record(x, d, lambda done, total: progress(done // parts, total))
+        x = np.r_[np.zeros(self.length - 1), x]
+        rounds = fits(self._state, x, d, self._taps(), self.is_complex, is_thorough=True)
+        for done, fit in enumerate(islice(rounds, _THOROUGH_ROUNDS), 1):
+            self._adopt(fit)
+            progress(done * len(d) // parts, len(d))
+        self._state.scalars["moving_share"] = 0
+        progress(len(d), len(d))
 
+    def _refit(self) -> None:
+        from estimators.kernels.dskf.refit import fits
+
+        state = self._state
+        age, filled, recorded = (state.scalars[name][0] for name in ("age", "filled", "recorded"))
+        if age + filled:
+            samples = state.record.take(np.arange(1 - self.length - age, filled) + recorded, 0, mode="wrap")
+            x, d = samples[:, SENT], samples[self.length - 1 :, HEARD]
+            for fit in islice(fits(state, x, d, self._taps(), self.is_complex, is_thorough=False), _ROUNDS):
+                self._adopt(fit)
+
+    def _adopt(self, fit: "Fit") -> None:
         state, length = self._state, self.length
-        if fit := fit_still(x, d, self._taps(), self.is_complex, is_final):
-            measured = np.array([fit.measured.real, -fit.measured.imag])
-            vectors = state.vectors[:, :, :length]
-            replaced = vectors[WEIGHTS if is_final else STILL]
-            vectors[WEIGHTS] += (1 - moving_share) * (fit.kept * measured - replaced)
-            vectors[STILL], vectors[SUMS] = fit.kept * measured, fit.precision * measured
-            state.rows[TOTAL_PRECISION, :length], state.rows[KEPT, :length] = fit.precision, fit.kept
-            state.tap_mixture[:] = fit.mixture
+        measured = np.array([fit.measured.real, -fit.measured.imag])
+        state.vectors[STILL, :, :length] = fit.kept * measured
+        state.vectors[SUMS, :, :length] = fit.precision * measured
+        state.rows[TOTAL_PRECISION, :length], state.rows[KEPT, :length] = fit.precision, fit.kept
 
     def _taps(self) -> Complex:
-        return aligned.conjugate(self._state.vectors[WEIGHTS], self.length)
+        return self._mixed_with(aligned.conjugate(self._state.vectors[MOVING], self.length))
 
     def _taps_ahead(self, samples_ahead: float) -> Complex:
         state = self._state
-        share = state.scalars["moving_share"][0]
-        return self._taps() + share * moving_change(state, samples_ahead) if share else self._taps()
+        return (
+            self._mixed_with(forecast(state, samples_ahead))
+            if state.scalars["moving_share"]
+            else self._taps()
+        )
+
+    def _mixed_with(self, moving: Complex) -> Complex:
+        state = self._state
+        share = float(state.scalars["moving_share"][0])
+        return (1 - share) * aligned.conjugate(state.vectors[STILL], self.length) + share * moving

@@ -8,45 +8,37 @@ from estimators.kernels.aligned import WIDTH
 from estimators.kernels.dskf.state import (
     BLOCK_SIZE,
     DOPPLER,
+    EMPTY,
     FIRST_TRACKER,
-    MOVING,
+    LEVEL,
     PHASE,
     PULSE,
-    RATE,
     REACH,
+    TRACKER_SIZE,
     TRACKERS,
     TURN,
     WEIGHT,
     State,
 )
 
-# Each tracker's step of (level, rate) over a block, when it measures nothing.
+# Each tracker's step of its level and rate over a block in which it measures nothing.
 _STEPS = np.array([[[1 - spring, lasting], [-spring, lasting]] for _, _, lasting, spring in TRACKERS])
+_WHOLE_PULSE = np.r_[PULSE[::-1], PULSE]
 
 
-def moving_change(state: State, samples_ahead: float) -> Any:
-    """The change of the taps if the trackers run on by whole blocks, and then along their rates."""
-    length, filled = state.scalars["length"][0], state.scalars["filled"][0]
-    blocks, ahead = divmod(filled + samples_ahead, BLOCK_SIZE)
-    phase, turn, now, rate_now = (
-        state.vectors[row, 0] + 1j * state.vectors[row, 1] for row in (PHASE, TURN, MOVING, RATE)
-    )
-    # Axes: register, half, tracker, field, lane.
-    fields = state.bank[:, FIRST_TRACKER:].reshape(len(state.bank) // 2, 2, len(TRACKERS), -1, WIDTH)
-    weighted = fields[:, :, :, :4] * fields[:, :, :, WEIGHT // WIDTH, None]
-    steps = np.linalg.matrix_power(_STEPS, int(blocks))
-    # Rows: the real and imaginary parts of the level, and of the rate.
-    parts = np.kron(steps, np.eye(2)).transpose(1, 0, 2).reshape(4, -1) @ weighted.reshape(
-        -1, 2, 4 * len(steps), WIDTH
-    )
-    parts = parts.transpose(2, 1, 0, 3).reshape(4, 2, -1)
-    level, rate = parts[0] + 1j * parts[1], parts[2] + 1j * parts[3]
-    rate += 1j * state.rows[DOPPLER] * level
-    whole, half = (level + rate * _from_middle(ahead)) * phase * np.exp(1j * blocks * np.angle(turn))
-    later = whole + np.convolve(half, np.r_[PULSE[::-1], PULSE])[REACH - 1 :][: len(whole)]
-    return (later - now - rate_now * _from_middle(filled))[:length].conj()
-
-
-def _from_middle(samples: float) -> float:
-    """The time in blocks from the middle of a block to when it has so many samples."""
-    return (samples - (BLOCK_SIZE + 1) / 2) / BLOCK_SIZE
+def forecast(state: State, samples_ahead: float) -> Any:
+    """The moving model's taps if its trackers run on by whole blocks, and then along their rates."""
+    length = state.scalars["length"][0]
+    blocks, samples = divmod(state.scalars["filled"][0] + samples_ahead, BLOCK_SIZE)
+    # The axes are register, half, tracker, field and lane.
+    fields = state.bank[:, FIRST_TRACKER:][:, : EMPTY * TRACKER_SIZE].reshape(-1, 2, EMPTY, 6, WIDTH)
+    weighted = fields[:, :, :, LEVEL // WIDTH :] * fields[:, :, :, WEIGHT // WIDTH, None]
+    # One product steps every tracker and sums them, into the real and imaginary level and rate.
+    steps = np.hstack(list(np.kron(np.linalg.matrix_power(_STEPS, int(blocks)), np.eye(2))))
+    mixed = (steps @ weighted.reshape(-1, 2, 4 * EMPTY, WIDTH)).transpose(2, 1, 0, 3).reshape(2, 2, 2, -1)
+    level, rate = mixed[:, 0] + 1j * mixed[:, 1]
+    phase, turn = state.vectors[[PHASE, TURN], 0] + 1j * state.vectors[[PHASE, TURN], 1]
+    from_middle = (samples - (BLOCK_SIZE + 1) / 2) / BLOCK_SIZE
+    level += (rate + 1j * state.rows[DOPPLER] * level) * from_middle
+    whole, half = level * phase * np.exp(1j * blocks * np.angle(turn))
+    return (whole[:length] + np.convolve(half, _WHOLE_PULSE)[REACH - 1 :][:length]).conj()

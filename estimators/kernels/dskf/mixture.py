@@ -29,13 +29,10 @@ def weigh(mixture: Any, values: Any, base: float, memory: float, is_complex: boo
         power, scale = load(values, VALUE, j), load(values, SCALE, j)
         evidence = first = second = splat(0.0)
         for rung in range(rungs):
-            inverse = 1.0 / (
-                base + 1e-100 + scale * mixture[rung, RUNG] + power * (1.0 if rung == rungs - 1 else 0.0)
-            )
-            if is_complex:
-                posterior = inverse * exp(inverse * power * -1.0) * mixture[rung, SHARE]
-            else:
-                posterior = sqrt(inverse) * exp(inverse * power * -0.5) * mixture[rung, SHARE]
+            widening = power if rung == rungs - 1 else splat(0.0)
+            inverse = 1.0 / (base + 1e-100 + scale * mixture[rung, RUNG] + widening)
+            likelihood = exp(inverse * power * (-1.0 if is_complex else -0.5))
+            posterior = likelihood * (inverse if is_complex else sqrt(inverse)) * mixture[rung, SHARE]
             store(mixture, rung, LIKELIHOOD, posterior)
             evidence += posterior
             first += posterior * inverse
@@ -50,9 +47,8 @@ def weigh(mixture: Any, values: Any, base: float, memory: float, is_complex: boo
             store(mixture, rung, TALLY, tally)
     count = 0.0
     for rung in range(rungs):
-        mixture[rung, SHARE] = (
-            memory * mixture[rung, SHARE] + total(load(mixture, rung, TALLY)) + _PRIOR_COUNT
-        )
+        seen = total(load(mixture, rung, TALLY)) + _PRIOR_COUNT
+        mixture[rung, SHARE] = memory * mixture[rung, SHARE] + seen
         count += mixture[rung, SHARE]
     for rung in range(rungs):
         mixture[rung, SHARE] /= count

@@ -4,12 +4,18 @@ from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import part
 from estimators.kernels.dskf.mixture import weigh
 from estimators.kernels.dskf.state import (
+    BLOCK_SIZE,
+    GRADIENT,
     KEPT,
     MEAN_INVERSE,
+    MOVING,
     ORDER,
+    PRECISION,
     SCALE,
+    STEP,
     STILL,
     SUMS,
+    TINY,
     TOTAL_PRECISION,
     VALUE,
     State,
@@ -17,12 +23,42 @@ from estimators.kernels.dskf.state import (
 from estimators.kernels.lanes import greatest, load, maximum, splat, store, total
 from estimators.kernels.vectors import power_at
 
-TINY = 1e-300  # keeps a tap that nothing has reached yet at zero
+# A still model that loses is restarted if it is this many times its own variance from the moving one.
+_STALE = 8.0
+
+
+@part
+def average(state: State, trust: float, energy: float, is_losing: bool) -> None:
+    """Add the block's measurements to the sums."""
+    scalars, vectors, rows, share = state.scalars, state.vectors, state.rows, state.scalars.moving_share
+    correction = distance = splat(0.0)
+    for j in range(0, rows.shape[1], WIDTH):
+        so_far = load(rows, TOTAL_PRECISION, j)
+        variance = load(rows, KEPT, j) / (so_far + load(rows, PRECISION, j) * trust + TINY)
+        correction += variance * power_at(vectors[GRADIENT], j)
+        for row in range(2):
+            gap = load(vectors[MOVING], row, j) - load(vectors[STILL], row, j)
+            distance += so_far * gap * gap
+    # Each tap acts as if it alone were wrong. Together they must not correct more than the whole error.
+    trust /= max((1 - share) * trust * total(correction) / energy, 1.0)
+    lasting = 1.0
+    if is_losing and scalars.refit_age < 0 and total(distance) > _STALE * (scalars.length + BLOCK_SIZE):
+        scalars.refit_age, scalars.first_log_level = scalars.first_refit_age, scalars.log_level
+        scalars.age = scalars.shrink_age = 0
+        lasting = 0.0
+    for j in range(0, rows.shape[1], WIDTH):
+        precision = load(rows, PRECISION, j)
+        store(rows, TOTAL_PRECISION, j, load(rows, TOTAL_PRECISION, j) * lasting + precision * trust)
+        for row in range(2):
+            moving = load(vectors[MOVING], row, j) - load(vectors[STEP], row, j) * ((BLOCK_SIZE - 1) / 2)
+            estimate = load(vectors[STILL], row, j) * (1 - share) + moving * share
+            seen = load(vectors[GRADIENT], row, j) + precision * estimate
+            store(vectors[SUMS], row, j, load(vectors[SUMS], row, j) * lasting + seen * trust)
 
 
 @part
 def shrink(state: State, is_complex: bool) -> None:
-    """Set the still estimate. How much of each mean is kept is renewed whenever the age has grown by 3%."""
+    """Set the model from its sums. How much of each mean is kept is renewed when the age has grown by 3%."""
     scalars, rows, values, sums = state.scalars, state.rows, state.tap_values, state.vectors[SUMS]
     if scalars.age >= scalars.shrink_age:
         scalars.shrink_age = scalars.age + scalars.age // 32
@@ -36,22 +72,10 @@ def shrink(state: State, is_complex: bool) -> None:
             store(values, SCALE, j, precision * unit)
         weigh(state.tap_mixture, values, 1.0, 0.0, is_complex)
         for j in range(0, rows.shape[1], WIDTH):
-            store(rows, KEPT, j, 1.0 - load(values, MEAN_INVERSE, j))
+            store(rows, KEPT, j, maximum(1.0 - load(values, MEAN_INVERSE, j), 0.0))
             kept += load(rows, KEPT, j)
         scalars.decided = total(kept) / (scalars.length + ORDER)
     for j in range(0, rows.shape[1], WIDTH):
         factor = load(rows, KEPT, j) / (load(rows, TOTAL_PRECISION, j) + TINY)
         for row in range(2):
             store(state.vectors[STILL], row, j, factor * load(sums, row, j))
-
-
-@part
-def restart(state: State, refit_age: int) -> None:
-    """Forget every measurement."""
-    scalars, rows = state.scalars, state.rows
-    for j in range(0, rows.shape[1], WIDTH):
-        store(rows, TOTAL_PRECISION, j, splat(0.0))
-        for row in range(2):
-            store(state.vectors[SUMS], row, j, splat(0.0))
-    scalars.age = scalars.shrink_age = 0
-    scalars.refit_age, scalars.first_log_level = refit_age, scalars.log_level
