@@ -125,7 +125,7 @@ def test_which_engines_run():
     assert names(SHELF | {"engine": "rays"}) == ["rays"]
     assert names(SHELF | {"engine": "modes"}) == ["modes"]
     assert names(ocean(250, 100, LEVEL, "sand", 8, 17, 1000)) == ["modes"]
-    assert names(ocean(24000, 4000, LEVEL, "sand", 8, 17, 1000)) == ["rays"]
+    assert names(ocean(6000, 2000, LEVEL, "sand", 8, 17, 1000)) == ["rays"]
 
 
 def test_water_too_shallow_for_rays_is_refused_if_paths_are_needed():

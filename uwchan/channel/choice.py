@@ -48,7 +48,10 @@ def choose(arrivals: xr.Dataset, kept: Kept, rays: Response, taps: Taps) -> Choi
         gaps = _gaps(band_limited_response(fuller, rays.rate), fuller.travel_time, modes)
     else:
         gaps = _gaps(rays, kept.travel_time, modes)
-    by_modes = np.isfinite(modes.start) & ~((abs(gaps[0]) <= LEVEL_GAP_DB) & (gaps[1] <= RESPONSE_GAP_DB))
+    agree = (abs(gaps[0]) <= LEVEL_GAP_DB) & (gaps[1] <= RESPONSE_GAP_DB)
+    # Only a gap of twice the modes' own error proves that the rays are the further from the truth.
+    in_doubt = gaps[1] < arrivals["modes_error_db"].values.ravel() + 6
+    by_modes = np.isfinite(modes.start) & ~agree & ~in_doubt
     if not by_modes.any():
         return Choice(rays, by_modes, np.zeros((2, 0)), gaps)
     timing = modes[by_modes].timing(rays.rate, taps.dynamic_range_db)

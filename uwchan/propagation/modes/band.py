@@ -5,7 +5,7 @@ each solved frequency predict the field near it, and the nearest predictions are
 interpolation. An interval is halved until the blend foretells the exact field at its middle.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,8 @@ import numpy as np
 from uwchan.propagation.modes.column import Column
 from uwchan.propagation.modes.plan import INTERVALS, Complexes, Floats, Plan
 from uwchan.propagation.modes.roots import Modes, find_modes
+
+Map = Callable[..., Iterable]
 
 _STENCIL = 4
 # The share of a link's power by which a middle may be missed. Halving then cuts that some 16 times or more.
@@ -24,8 +26,10 @@ _HALVINGS = 9
 class Band:
     """`power` is each link's mean across the band, or infinite if its error is of no interest."""
 
-    def __init__(self, column: Column, plan: Plan, power: Floats, afford: Callable[[float], bool]) -> None:
-        self._column, self._plan, self._power, self._afford = column, plan, power, afford
+    def __init__(
+        self, column: Column, plan: Plan, power: Floats, afford: Callable[[float], bool], each: Map
+    ) -> None:
+        self._column, self._plan, self._power, self._afford, self._each = column, plan, power, afford, each
         self.error = np.zeros(plan.shape)  # the estimated share of each link's power
         level = plan.level_family()
         if level.terms(plan.carrier_hz) > 0.8 * plan.terms(plan.carrier_hz):
@@ -60,11 +64,11 @@ class Band:
             )
 
         edges = np.linspace(*plan.band, INTERVALS + 1)
-        nodes = [solve(frequency) for frequency in edges]
+        nodes = list(self._each(solve, edges))
         middles, width = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
         for halving in range(1, _HALVINGS + 1):
-            new = [solve(frequency) for frequency in middles]
-            exact = np.concatenate([m.field(np.array([m.frequency_hz]), plan.ranges) for m in new], axis=-1)
+            new = list(self._each(solve, middles))
+            exact = np.stack([modes.own_field(plan.ranges) for modes in new], axis=-1)
             misses = abs(self._blend(nodes, middles) - exact) ** 2 / self._power[..., None]
             nodes = sorted(nodes + new, key=lambda modes: modes.frequency_hz)
             rough = misses.max(axis=(0, 1, 2)) > _TOLERANCE

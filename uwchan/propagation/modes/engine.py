@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 # be. Under the second number they mean nothing.
 SHALLOW_WAVELENGTHS = 10
 _FEWEST_WAVELENGTHS_FOR_RAYS = 2
-# Straight rays over a half-space hold in water deeper than this many wavelengths, and need no check.
-_STRAIGHT_WAVELENGTHS = 150
+# Straight rays over a half-space need no check in water deeper than this: without shear, and with it.
+_STRAIGHT_WAVELENGTHS = (50, 200)
 _FULL_FAN_DEG = 89
 _PIECE_SECONDS = 45
 # This many of an ensemble's members stand for all, until they are solved.
@@ -123,8 +123,9 @@ def _obstacle(scenario: Scenario) -> str | None:
     medium = scenario.medium()
     if medium.changes_with_range:
         return "modes need a flat seabed and one profile of sound speed"
-    plain = not (medium.refracts or (medium.seabed and medium.seabed.layers))
-    if plain and scenario.engine == "auto" and wavelengths(scenario).min() > _STRAIGHT_WAVELENGTHS:
+    assert medium.seabed
+    deep = wavelengths(scenario).min() > _STRAIGHT_WAVELENGTHS[medium.seabed.half_space.shear_speed_m_s > 0]
+    if scenario.engine == "auto" and deep and not (medium.refracts or medium.seabed.layers):
         return "rays need no check here"
     return None
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from uwchan.core.limits import MAX_MODES_VALUES
-from uwchan.propagation.modes.band import Band
+from uwchan.propagation.modes.band import Band, Map
 from uwchan.propagation.modes.column import Column
 from uwchan.propagation.modes.continuum import whole_field
 from uwchan.propagation.modes.plan import CHECKS, GUARD_SAMPLES, Complexes, Floats, Plan
@@ -45,20 +45,19 @@ class Solver:
     """Sums modes. Where the continuous spectrum matters too, integrates at every frequency instead.
 
     Either result is compared with the integral at frequencies that played no part in it. Work stops when
-    its nominal time would pass `seconds`.
+    its nominal time would pass `seconds`. `each` maps over frequencies, and may use threads.
     """
 
-    def __init__(self, plan: Plan, seconds: float) -> None:
-        self._plan, self._seconds = plan, seconds
+    def __init__(self, plan: Plan, seconds: float, each: Map = map) -> None:
+        self._plan, self._seconds, self._each = plan, seconds, each
         self._column = Column(plan)
         # Steps of the golden ratio stay clear of every grid.
         places = (np.arange(CHECKS) + (0.5 + 0.618034 * np.arange(1, CHECKS + 1)) % 1) / CHECKS
         self._checks = plan.carrier_hz + plan.bandwidth_hz * 0.98 * (places - 0.5)
-        rigid = [self._column.rigid_modes(f, plan.terms(f)) for f in self._checks]
-        self._exact = np.stack([whole_field(each, plan) for each in rigid], axis=-1)
-        summed = [find_modes(each, plan).field(np.array([each.frequency_hz]), plan.ranges) for each in rigid]
+        exact, summed = zip(*each(self._both_ways, self._checks), strict=True)
+        self._exact = np.stack(exact, axis=-1)
         self.power = np.mean(abs(self._exact) ** 2, axis=-1) + np.finfo(float).tiny
-        self._modal = self._error(np.concatenate(summed, axis=-1)) < 3 * _GOAL
+        self._modal = self._error(np.stack(summed, axis=-1)) < 3 * _GOAL
 
     def impulses(self) -> Impulses:
         plan = self._plan
@@ -66,15 +65,23 @@ class Solver:
             np.zeros((*plan.shape, 0), complex), np.zeros(plan.shape), np.full(plan.shape, np.inf)
         )
         if self._modal.any():
-            band = Band(self._column, plan, np.where(self._modal, self.power, np.inf), self._afford)
+            band = Band(
+                self._column, plan, np.where(self._modal, self.power, np.inf), self._afford, self._each
+            )
             best = self._sampled(band.field, plan.summing_seconds(), self._modal, band.error)
         wanting = best.error > _GOAL
         seconds = plan.samples * plan.integral_seconds(plan.carrier_hz)
         if wanting.any() and self._afford(seconds):
             at = cache(lambda f: whole_field(self._column.rigid_modes(f, plan.terms(f)), plan))
-            whole = self._sampled(lambda band: np.stack([at(f) for f in band], axis=-1), seconds, wanting, 0)
+            whole = self._sampled(
+                lambda band: np.stack(list(self._each(at, band)), axis=-1), seconds, wanting, 0
+            )
             best = best.or_better(whole)
         return best
+
+    def _both_ways(self, frequency_hz: float) -> tuple[Complexes, Complexes]:
+        rigid = self._column.rigid_modes(frequency_hz, self._plan.terms(frequency_hz))
+        return whole_field(rigid, self._plan), find_modes(rigid, self._plan).own_field(self._plan.ranges)
 
     def _afford(self, seconds: float) -> bool:
         """Spends that time, if it is left."""

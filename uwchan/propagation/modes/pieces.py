@@ -19,8 +19,9 @@ from uwchan.propagation.modes.impulses import Solver, padded
 from uwchan.propagation.modes.plan import OVERSAMPLING, Plan, positions
 from uwchan.propagation.paths import from_rows
 
-# A link whose measured error is a larger share of its power than this counts as not solved.
-_TRUSTED = 0.01
+# The measured error, as a share of its power, under which a link is solved: on its own, and beside rays,
+# which it replaces only if they are worse.
+_TRUSTED = {"modes": 0.01, "auto": 0.04}
 # An unsolved link this far below free space is lost in rounding, and so is in shadow.
 _SILENT = 1e-10
 
@@ -31,9 +32,9 @@ def solve_piece(problem: Scenario, work: Sequence[tuple[np.ndarray, Plan]], work
     def solve(links: np.ndarray, plan: Plan) -> dict[str, np.ndarray]:
         # With no rays to fall back on, a link that fails is worth far more time.
         for seconds in (plan.allowance(), MAX_MODES_SECONDS):
-            solver = Solver(plan, seconds)
+            solver = Solver(plan, seconds, frequencies.map)
             impulses = solver.impulses()
-            solved = impulses.error < _TRUSTED
+            solved = impulses.error < _TRUSTED[problem.engine]
             failed = ~solved & (solver.power * plan.ranges**2 > _SILENT)
             if problem.engine != "modes" or not failed.any():
                 break
@@ -55,9 +56,10 @@ def solve_piece(problem: Scenario, work: Sequence[tuple[np.ndarray, Plan]], work
     with (
         progress(f"{problem.name}: modes", sum(plan.seconds() for _, plan in work)) as advance,
         threadpool_limits(1),
-        ThreadPoolExecutor(workers) as threads,
+        ThreadPoolExecutor(workers) as frequencies,
+        ThreadPoolExecutor(workers) as plans,
     ):
-        parts = list(threads.map(lambda item: solve(*item), work))
+        parts = list(plans.map(lambda item: solve(*item), work))
     if not parts:
         return xr.Dataset()
     longest = max(part["gains"].shape[-1] for part in parts)

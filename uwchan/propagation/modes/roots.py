@@ -37,6 +37,9 @@ class Modes:
         waves = outgoing(wavenumbers[:, None] * ranges[:, None])
         return np.tensordot(-1j * np.pi * self.at_sources[:, None] * self.at_receivers, waves, 1)
 
+    def own_field(self, ranges: Floats) -> Complexes:
+        return self.field(np.array([self.frequency_hz]), ranges)[..., 0]
+
 
 def outgoing(phase: Complexes) -> Complexes:
     """The Hankel function H₀⁽²⁾, within 0.1% from a phase of 9."""
