@@ -49,7 +49,7 @@ def test_modes_take_only_the_links_where_rays_miss(channel, again):
 
 def test_the_channel_says_which_engine_made_it(channel, again):
     assert [link["tap_engine"] for link in link_table(channel)] == ["rays", "modes"]
-    assert channel_facts(channel)["Taps from"] == "modes (1); rays that agree with modes (1)"
+    assert channel_facts(channel)["Taps from"] == "modes (1); rays, checked by modes (1)"
     assert "in level" in channel_facts(channel)["Rays less modes"]
     assert channel_facts(again(engine="rays"))["Taps from"] == "rays, not checked by modes"
     assert np.isnan(channel["sparsity"].values).tolist() == [False, True]

@@ -54,7 +54,7 @@ def _engine_facts(channel: xr.Dataset) -> dict[str, str]:
     unchecked = links - int(channel["modes_start"].count()) if "modes_start" in channel else links
     counts = {
         "modes": by_modes,
-        "rays that agree with modes": links - by_modes - unchecked,
+        "rays, checked by modes": links - by_modes - unchecked,
         "rays, not checked by modes": unchecked,
     }
     parts = [what if count == links else f"{what} ({count:,})" for what, count in counts.items() if count]
