@@ -8,6 +8,8 @@ from typing import Any
 
 import xarray as xr
 
+from uwchan.channel.arrays import fold
+from uwchan.channel.budget import with_budget
 from uwchan.channel.layout import as_json, describe
 from uwchan.channel.stored import stored_channel
 from uwchan.channel.taps import cut_taps
@@ -24,10 +26,11 @@ def build_channel(scenario: Scenario, solutions: Mapping[str, xr.Dataset]) -> xr
     else:
         assert scenario.taps
         with about(scenario.label):
-            channel = cut_taps(
-                xr.merge(solutions.values(), combine_attrs="no_conflicts"), scenario.taps, scenario.motion
-            )
+            arrivals = fold(xr.merge(solutions.values(), combine_attrs="no_conflicts"), scenario)
+            channel = cut_taps(arrivals, scenario.taps, scenario.moving)
         channel.attrs.pop("silence", None)
+    with about(scenario.label):
+        channel = with_budget(channel, scenario)
     if "tap_engine" in channel:
         channel.attrs["source"] = _source(channel)
     if scenario.site:

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from uwchan.channel.arrays import earliest_of_arrays, hydrophone_count
 from uwchan.channel.impulses import Impulses
 from uwchan.channel.kept import Kept, keep_paths
 from uwchan.channel.response import Block, Response, band_limited_response
@@ -52,9 +53,15 @@ def choose(arrivals: xr.Dataset, kept: Kept, rays: Response, taps: Taps) -> Choi
     # Only a gap of twice the modes' own error proves that the rays are the further from the truth.
     in_doubt = gaps[1] < arrivals["modes_error_db"].values.ravel() + 6
     by_modes = np.isfinite(modes.start) & ~agree & ~in_doubt
+    # One engine serves a whole array, so that its hydrophones' phases agree.
+    hydrophones = hydrophone_count(arrivals)
+    by_modes = by_modes.reshape(-1, hydrophones).any(axis=1).repeat(hydrophones) & np.isfinite(modes.start)
     if not by_modes.any():
         return Choice(rays, by_modes, np.zeros((2, 0)), gaps)
     timing = modes[by_modes].timing(rays.rate, taps.dynamic_range_db)
+    origins = kept.travel_time.copy()
+    origins[by_modes] = timing[0]
+    timing[0] = earliest_of_arrays(origins, hydrophones)[by_modes]
     own_span, own_taps = modes[by_modes].taps(timing[0], rays.rate)
     span, rank = _covering(rays.span, own_span), np.cumsum(by_modes) - 1
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from uwchan.channel.shape import ChannelShape, channel_shape
 from uwchan.ocean.medium import Medium
-from uwchan.ocean.scenario import Scenario, Seabed
+from uwchan.ocean.scenario import Receiver, Scenario, Seabed
 from uwchan.propagation.links import typed_positions
 
 # Where a file holds no ocean to guess from.
@@ -20,11 +20,13 @@ _PULSE_TAPS = 4
 
 
 def expected_shape(scenario: Scenario) -> ChannelShape:
-    taps, motion = scenario.taps, scenario.motion
+    taps, motion = scenario.taps, scenario.moving
     positions = [
         np.atleast_1d(typed or 0.0) for typed in typed_positions(scenario.source, scenario.receiver).values()
     ]
-    links = math.prod(map(len, positions)) * (scenario.ensemble.members if scenario.ensemble else 1)
+    receiver = scenario.receiver or Receiver()
+    links = len(positions[0]) * np.size(receiver.depth_m or 0) * len(positions[2])
+    links *= scenario.ensemble.members if scenario.ensemble else 1
     count, bandwidth = _USUAL_TAPS, (taps and taps.bandwidth_hz) or 0.0
     if scenario.origin and scenario.origin.suffix.lower() == ".nc":
         stored = channel_shape(scenario.origin)

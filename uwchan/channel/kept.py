@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from uwchan.channel.arrays import earliest_of_arrays, hydrophone_count
 from uwchan.channel.pulses import row_blocks
 from uwchan.channel.spectra import Spectra
 from uwchan.ocean.scenario import Taps
@@ -24,7 +25,7 @@ class Kept:
     paths: Paths
     rows: NDArray[np.intp]  # where they are in the arrivals
     power: NDArray[np.float64]  # each one's, across the band
-    travel_time: NDArray[np.float64]  # of each link's first; NaN if it has none
+    travel_time: NDArray[np.float64]  # of each link's first, or its array's; NaN if it has none
     spectra: Spectra | None  # None if gains are flat
 
     @property
@@ -77,6 +78,7 @@ def keep_paths(arrivals: xr.Dataset, taps: Taps) -> Kept:
     )
     travel_time = np.full(links, np.nan)
     np.fmin.at(travel_time, paths.link[rows], paths.delay[rows])
+    travel_time = earliest_of_arrays(travel_time, hydrophone_count(arrivals))
     return Kept(paths[rows], rows, level[rows] ** 2, travel_time, spectra)
 
 

@@ -27,6 +27,13 @@ def per_link(channel: xr.Dataset, name: str, like: str = "gain_db") -> np.ndarra
     return channel[name].variable.set_dims(dict(channel[like].sizes)).values.ravel()
 
 
+def link_taps(channel: xr.Dataset) -> np.ndarray:
+    """`cir` over (link, hydrophone, snapshot, tap), whichever of those it has."""
+    links, inner = channel["gain_db"], ("hydrophone", "time", "tap")
+    cir = channel["cir"].transpose(*links.dims, *inner, missing_dims="ignore")
+    return cir.values.reshape(links.size, *(cir.sizes.get(dim, 1) for dim in inner))
+
+
 def with_taps(
     base: xr.Dataset,
     links: Mapping[Any, int],
@@ -35,15 +42,20 @@ def with_taps(
     window: range,
     times: np.ndarray | None,
 ) -> xr.Dataset:
-    """`base` with `values`, whose first axis runs over the `links`, and with the axes of `cir`."""
+    """`base` with `values`, whose first axis runs over the `links`, and with the axes of `cir`.
+
+    If `links` end in `hydrophone`, only `cir` has that dimension.
+    """
     coords = {
         "delay": variable("delay", ("tap",), np.array(window) / rate),
         "tap_rate": variable("tap_rate", (), float(rate)),
     }
-    cir_sizes = {**links, "tap": len(window)}
+    cir_sizes = dict(links)
     if times is not None:
         coords["time"] = variable("time", ("time",), times)
-        cir_sizes = {**links, "time": len(times), "tap": len(window)}
+        cir_sizes["time"] = len(times)
+    cir_sizes["tap"] = len(window)
+    links = {dim: size for dim, size in links.items() if dim != "hydrophone"}
     variables = {}
     for name, array in values.items():
         sizes = cir_sizes if name == "cir" else links

@@ -37,7 +37,12 @@ def check_stored(scenario: Scenario) -> None:
                     f"{origin.name} holds the arrivals of more links than it has, as if saved after `sel`; "
                     "name the whole file, and choose its links with `source` and `receiver`"
                 )
-            figures = [name for name, each in stored.items() if each.dims == stored["gain_db"].dims]
+            if _makes_array(scenario, stored) and not (scenario.receiver and scenario.receiver.depth_m):
+                raise InputError(
+                    f"receiver.array_m: {origin.name} has no array; add receiver.depth_m to make one"
+                )
+            of_links = {*stored["gain_db"].dims, "hydrophone"}
+            figures = [name for name, each in stored.items() if set(each.dims) <= of_links]
             chosen = select_links(stored[figures], scenario.source, scenario.receiver)
             if "path" in stored.dims and _cuts_again(scenario):
                 keeps_modes(chosen, *_settings(scenario, stored), scenario.engine)
@@ -67,10 +72,21 @@ def _origin(scenario: Scenario) -> Path:
 
 
 def _cuts_again(scenario: Scenario) -> bool:
-    return bool(scenario.taps) or scenario.engine == "rays" or "motion" in scenario.model_fields_set
+    other_array = scenario.receiver and scenario.receiver.array_m
+    return (
+        bool(scenario.taps or other_array)
+        or scenario.engine == "rays"
+        or "motion" in scenario.model_fields_set
+    )
+
+
+def _makes_array(scenario: Scenario, stored: "xr.Dataset") -> bool:
+    """Whether the file's depths are to become hydrophones."""
+    return bool(scenario.receiver and scenario.receiver.array_m) and "hydrophone" not in stored.dims
 
 
 def _cut_again(scenario: Scenario, channel: "xr.Dataset") -> "xr.Dataset":
+    from uwchan.channel.arrays import fold
     from uwchan.channel.choice import keeps_modes, without_modes
     from uwchan.channel.measured import shorten
     from uwchan.channel.taps import cut_taps
@@ -83,6 +99,8 @@ def _cut_again(scenario: Scenario, channel: "xr.Dataset") -> "xr.Dataset":
         channel = without_modes(channel)
     arrivals = channel.drop_vars(list(TAP_VARIABLES), errors="ignore")
     arrivals.attrs.pop("motion", None)
+    if _makes_array(scenario, channel):
+        arrivals = fold(arrivals, scenario)
     return cut_taps(_with_absorption(arrivals), taps, motion)
 
 
@@ -109,7 +127,7 @@ def _settings(scenario: Scenario, stored: "xr.Dataset") -> tuple[Taps, Motion | 
     """The scenario's taps and motion, or the file's where it gives none. `motion: null` stills it."""
     # Before there was a choice, gains were those at the carrier.
     taps = scenario.taps or Taps(**{"gains": "carrier"} | json.loads(stored.attrs["taps"]))
-    motion = scenario.motion
+    motion = scenario.moving
     if "motion" not in scenario.model_fields_set and "motion" in stored.attrs:
         motion = Motion(**json.loads(stored.attrs["motion"]))
     if motion and taps.spacing:
@@ -131,7 +149,7 @@ def _refuse_tracing_keys(scenario: Scenario) -> None:
 
 def _check_without_paths(scenario: Scenario, tap_rate: float) -> None:
     name = _origin(scenario).name
-    for key in ("motion", "source", "receiver"):
+    for key in ("motion", "source", "receiver", "ambient"):
         if getattr(scenario, key):
             raise InputError(
                 f"{key}: {name} is a measured channel, with no paths or positions; remove the key"

@@ -6,7 +6,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from uwchan.channel.layout import per_link
+from uwchan.channel.budget import with_budget
+from uwchan.channel.fading import fading
+from uwchan.channel.layout import link_taps, per_link
 
 COLUMNS = (
     "member",
@@ -14,6 +16,9 @@ COLUMNS = (
     "receiver_depth",
     "receiver_range",
     "frequency",
+    "loss_db",
+    "noise_db",
+    "snr_db",
     "gain_db",
     "travel_time",
     "sparsity",
@@ -25,6 +30,7 @@ COLUMNS = (
     "ray_level_gap_db",
     "ray_response_gap_db",
     "doppler",
+    "doppler_spread",
 )
 COHERENCE_LEVEL = 0.5
 LAGS_PER_STEP = 4
@@ -34,14 +40,21 @@ FLOOR_DB = -120
 
 def link_table(channel: xr.Dataset) -> list[dict[str, Any]]:
     """A row for each link, in C order, with those of the columns that the channel has."""
+    if "doppler_spread" not in channel:
+        channel = with_budget(channel)
+    if "hydrophone" in channel.dims:
+        channel = channel.assign(
+            path_count=channel["path_count"].max("hydrophone"), settled=channel["settled"].min("hydrophone")
+        )
     columns = {name: per_link(channel, name) for name in COLUMNS if name in channel.variables}
     if "path_count" in columns:
         columns["paths"] = columns.pop("path_count")
     if "tap_engine" in columns:
         columns["tap_engine"] = np.where(columns["tap_engine"], "modes", "rays")
     if "time" in channel.dims:
-        links = channel["cir"].values.reshape(-1, *channel["cir"].shape[-2:])
-        columns["coherence_time"] = np.array([coherence_time(cir, channel["time"].values) for cir in links])
+        links, times = link_taps(channel), channel["time"].values
+        columns["coherence_time"] = np.array([coherence_time(np.hstack(taps), times) for taps in links])
+        columns["fading_share"], columns["fading_rate"] = np.array([fading(taps, times) for taps in links]).T
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]
 

@@ -1,8 +1,11 @@
 """Cutting a table of arrivals into taps."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import xarray as xr
 
+from uwchan.channel.arrays import shared
 from uwchan.channel.choice import Choice, choose
 from uwchan.channel.kept import Kept, keep_paths
 from uwchan.channel.layout import as_json, with_taps
@@ -12,6 +15,9 @@ from uwchan.core.errors import InputError, about
 from uwchan.core.variables import variable
 from uwchan.ocean.checks import check_bandwidth
 from uwchan.ocean.scenario import Motion, Taps
+
+if TYPE_CHECKING:
+    from uwchan.channel.motion.record import MovingPaths
 
 
 def cut_taps(arrivals: xr.Dataset, taps: Taps, motion: Motion | None = None) -> xr.Dataset:
@@ -48,12 +54,10 @@ def _cut_moving(arrivals: xr.Dataset, kept: Kept, taps: Taps, motion: Motion) ->
         still = shortest_window(band_limited_response(kept, taps.bandwidth_hz))
         check_size(kept.link_count, len(moving.times), len(still))
     response = moving.response().remembered()
-    links = arrivals["path_count"]
     arrivals = arrivals.assign(
-        doppler=variable("doppler", links.dims, moving.doppler.reshape(links.shape)),
         path_doppler=variable("path_doppler", ("path",), moving.path_doppler),
     ).assign_attrs(motion=as_json(motion.model_dump(exclude_none=True)))
-    return _channel(arrivals, kept, response, choose_window(response, taps), moving.times)
+    return _channel(arrivals, kept, response, choose_window(response, taps), moving)
 
 
 def _channel(
@@ -61,7 +65,7 @@ def _channel(
     kept: Kept,
     response: Response,
     window: range,
-    times: np.ndarray | None = None,
+    moving: "MovingPaths | None" = None,
     choice: Choice | None = None,
 ) -> xr.Dataset:
     values = {
@@ -72,4 +76,9 @@ def _channel(
         "tap_engine": np.zeros(kept.link_count, np.int8),
     }
     values = choice.amended(values) if choice else values
+    if moving:
+        values["doppler"] = moving.doppler
+    if "hydrophone" in arrivals.dims:
+        values = shared(values, arrivals.sizes["hydrophone"])
+    times = moving.times if moving else None
     return with_taps(arrivals, arrivals["path_count"].sizes, values, response.rate, window, times)

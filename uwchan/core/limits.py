@@ -1,7 +1,8 @@
 """The largest input that is accepted. Past any of these, a user gets a quick refusal that names it."""
 
 # Scenarios
-MAX_LINKS = 100_000
+MAX_LINKS = 100_000  # counting each hydrophone of an array
+MAX_HYDROPHONES = 256
 MAX_MEMBERS = 10_000
 MAX_TAPS = 65_536
 MAX_BEAMS = 2_000_000
@@ -61,6 +62,9 @@ MAX_GRID_POINTS = 1000
 # Points × estimators × samples, or trials if those are more.
 MAX_RESULT_VALUES = 20_000_000
 MAX_EXPERIMENT_HOURS = 11
+MAX_PACKET_SYMBOLS = 1_000_000  # of training, and of data
+MAX_DIRECT_WEIGHTS = 16_384
+MAX_ORACLE_VALUES = 200_000_000  # the true taps that a modem's oracle holds for a packet
 
 # Studies and archives
 MAX_YAML_BYTES = 2_000_000

@@ -14,6 +14,7 @@ _LINKS: Table = {
     "source_depth": ("m", "source depth"),
     "receiver_depth": ("m", "receiver depth"),
     "receiver_range": ("m", "horizontal distance from source to receiver"),
+    "hydrophone": ("m", "depth of the hydrophone below the receiver depth"),
     "frequency": ("Hz", "carrier frequency", {"standard_name": "sound_frequency"}),
     "path_count": (
         "1",
@@ -87,6 +88,10 @@ TAP_VARIABLES: Table = {
     "sparsity": ("1", "share of taps that a path falls on"),
     "energy_kept": ("1", "energy in the taps over that with unlimited taps"),
     "rms_delay_spread": ("s", "RMS delay spread"),
+    "loss_db": ("dB", "transmission loss of the energy across the band"),
+    "noise_db": ("dB", "ambient noise in the band, re 1 uPa"),
+    "snr_db": ("dB", "signal-to-noise ratio in the band, at one hydrophone"),
+    "doppler_spread": ("Hz", "RMS Doppler spread"),
     "tap_engine": (
         "1",
         "which engine made the link's taps",

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import (
     BeforeValidator,
     ConfigDict,
@@ -32,6 +34,7 @@ from uwchan.ocean.values import (
     ByDepth,
     Depth,
     Depths,
+    Offsets,
     Pair,
     Pairs,
     Ranges,
@@ -259,6 +262,9 @@ class Source(Model):
     """The transmitter, at range 0."""
 
     depth_m: Depths | None = None
+    level_db: float | None = Field(
+        None, ge=0, le=260, description="dB re 1 µPa at 1 m, RMS over the band; gives each link's SNR"
+    )
     angles_deg: Pair | None = Field(None, description="The launch fan; positive is downward")
     pattern: (
         Annotated[
@@ -290,10 +296,29 @@ class Source(Model):
 
 
 class Receiver(Model):
-    """The hydrophones: one at each depth at each range."""
+    """A hydrophone, or an array of them, at each depth at each range."""
 
     depth_m: Depths | None = None
     range_m: Ranges | None = None
+    array_m: Offsets | None = Field(None, description="Each hydrophone's offset below depth_m")
+
+    def hydrophone_depths(self) -> NDArray[np.float64]:
+        """Over any list of depths, then over the array. Rounded, so that arrays that overlap share depths."""
+        return np.add.outer(self.depth_m or 0, self.array_m or 0).round(9)
+
+    @property
+    def depths_heard(self) -> float | list[float] | None:
+        """Every depth that has a hydrophone, in order."""
+        return np.unique(self.hydrophone_depths()).tolist() if self.array_m and self.depth_m else self.depth_m
+
+    @model_validator(mode="after")
+    def _under_water(self) -> Self:
+        if self.array_m and self.depth_m and (top := self.hydrophone_depths().min()) <= 0:
+            raise InputError(
+                f"array_m puts a hydrophone at {top:g} m, which is not under the surface; "
+                "offsets count downward from depth_m"
+            )
+        return self
 
 
 def lower_case(typed: Any) -> Any:

@@ -16,9 +16,10 @@ def check_link(
     """Raise an InputError that names the key, if these ends or this band cannot be in this water."""
     with about("source.depth_m"):
         _check_source(source, water)
-    with about("receiver.depth_m"):
+    with about("receiver.depth_m with array_m" if receiver.array_m else "receiver.depth_m"):
         _check_receiver(receiver, water)
-    if np.min(receiver.range_m or 0) == 0 and np.intersect1d(source.depth_m or 0, receiver.depth_m or 0).size:
+    level_with_source = np.intersect1d(source.depth_m or 0, receiver.depths_heard or 0).size
+    if np.min(receiver.range_m or 0) == 0 and level_with_source:
         raise InputError("receiver.range_m: at 0 m, a receiver is where the source is; move one of them")
     with about("frequency_hz"):
         _check_frequency(frequency, water)
@@ -36,7 +37,7 @@ def _check_source(source: Source, water: Medium) -> None:
 
 
 def _check_receiver(receiver: Receiver, water: Medium) -> None:
-    depth, ranges = np.max(receiver.depth_m or 0), np.atleast_1d(receiver.range_m or 0)
+    depth, ranges = np.max(receiver.depths_heard or 0), np.atleast_1d(receiver.range_m or 0)
     seabed = np.interp(ranges, *water.track.T)
     if depth >= seabed.min():
         raise InputError(

@@ -12,6 +12,8 @@ from uwchan.core.limits import MAX_DURATION_S, MAX_SPEED_M_S
 GRAVITY_M_S2 = 9.81
 # Deep-water waves break once their significant height (4 RMS) is a seventh of their length.
 MAX_RMS_HEIGHT_PER_LENGTH = 1 / 28
+# Pierson and Moskowitz's sea, whose wind is measured at 19.5 m.
+_WIND_AT_19_M, _HEIGHT_PER_WIND_SQUARED = 1.026, math.sqrt(2.74e-3) / GRAVITY_M_S2
 
 Velocity = Annotated[float, Field(ge=-MAX_SPEED_M_S, le=MAX_SPEED_M_S)]
 
@@ -19,7 +21,12 @@ Velocity = Annotated[float, Field(ge=-MAX_SPEED_M_S, le=MAX_SPEED_M_S)]
 class Motion(Model):
     """Steady velocities and a random sea surface, over a record of `duration_s`."""
 
-    duration_s: float = Field(gt=0, le=MAX_DURATION_S, description="Length of the record")
+    duration_s: float = Field(
+        0.0,
+        ge=0,
+        le=MAX_DURATION_S,
+        description="Length of the record. Without it, a wind only sets the noise",
+    )
     source_velocity_m_s: Velocity = Field(0.0, description="Horizontal; positive is toward the receiver")
     receiver_velocity_m_s: Velocity = Field(0.0, description="Horizontal; positive is away from the source")
     source_vertical_velocity_m_s: Velocity = Field(0.0, description="Positive is downward")
@@ -32,6 +39,12 @@ class Motion(Model):
         None, ge=0, le=25, description="Wind at 10 m over a fully developed sea, in place of the wave keys"
     )
     seed: int = Field(1, ge=0, description="Picks the waves")
+
+    @model_validator(mode="after")
+    def _record_or_wind(self) -> Self:
+        if not self.duration_s and self.model_dump(exclude_defaults=True).keys() != {"wind_speed_m_s"}:
+            raise InputError("duration_s is missing or 0; give the record's length, or wind_speed_m_s alone")
+        return self
 
     @model_validator(mode="after")
     def _one_possible_sea(self) -> Self:
@@ -54,9 +67,12 @@ class Motion(Model):
     def waves(self) -> tuple[float, float]:
         """The surface's RMS height (m) and peak frequency (Hz); zeros for a flat sea."""
         if self.wind_speed_m_s:
-            # Pierson and Moskowitz's sea, whose wind is measured at 19.5 m.
-            wind = 1.026 * self.wind_speed_m_s
-            return math.sqrt(2.74e-3) * wind**2 / GRAVITY_M_S2, 0.877 * GRAVITY_M_S2 / (2 * math.pi * wind)
+            wind = _WIND_AT_19_M * self.wind_speed_m_s
+            return _HEIGHT_PER_WIND_SQUARED * wind**2, 0.877 * GRAVITY_M_S2 / (2 * math.pi * wind)
         if self.wave_height_rms_m and self.wave_period_s:
             return self.wave_height_rms_m, 1 / self.wave_period_s
         return 0.0, 0.0
+
+    def wind(self) -> float:
+        """The wind as given, or that which raises waves of the given height."""
+        return self.wind_speed_m_s or math.sqrt(self.waves()[0] / _HEIGHT_PER_WIND_SQUARED) / _WIND_AT_19_M

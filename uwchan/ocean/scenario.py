@@ -21,6 +21,7 @@ from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.inputs import Model, NamedFile, read_yaml, validate
 from uwchan.core.limits import MAX_FREQUENCY_HZ, MAX_LINKS
 from uwchan.ocean import field_files
+from uwchan.ocean.ambient import Ambient
 from uwchan.ocean.blocks import Beams, Ensemble, Receiver, Seabed, Source, Taps, Water, lower_case
 from uwchan.ocean.checks import check_link
 from uwchan.ocean.medium import Medium
@@ -32,6 +33,7 @@ from uwchan.ocean.values import OrText
 from uwchan.readers.profiles import RESOLUTION_M
 
 __all__ = [
+    "Ambient",
     "Beams",
     "Ensemble",
     "Motion",
@@ -93,6 +95,7 @@ class Scenario(Model):
     seabed: Annotated[Seabed, OrText(tuple(SEABEDS))] | None = None
     source: Source | None = None
     receiver: Receiver | None = None
+    ambient: Ambient | None = None
     taps: Taps | None = None
     engine: Annotated[Literal["auto", "rays", "modes"], BeforeValidator(lower_case)] = Field(
         "auto", description="auto: rays, and normal modes where those can be afforded and the rays miss"
@@ -118,6 +121,18 @@ class Scenario(Model):
     def is_stored(self) -> bool:
         """Whether it starts from a finished channel, and so has no arrivals to trace."""
         return self._suffix in (".nc", ".mat")
+
+    @property
+    def moving(self) -> Motion | None:
+        """The motion, unless it is only a wind over a still channel."""
+        return self.motion if self.motion and self.motion.duration_s else None
+
+    def without_levels(self) -> "Scenario":
+        """Without what only the budget reads."""
+        source = self.source and self.source.model_copy(update={"level_db": None})
+        if source and not source.model_dump(exclude_none=True):
+            source = None
+        return self.model_copy(update={"source": source, "ambient": None, "motion": self.moving})
 
     def medium(self) -> Medium:
         """The water and seabed of a scenario that describes its own ocean."""
@@ -233,8 +248,12 @@ class Scenario(Model):
             raise InputError(
                 "taps is missing; add your modem's bandwidth, as in `taps: {bandwidth_hz: 4000}`"
             )
-        if self.motion and self.taps and self.taps.spacing:
-            raise InputError("motion needs taps.bandwidth_hz; give it in place of `spacing: fit`")
+        for key in ("motion", "ambient", "source.level_db"):
+            if self._value(key) is not None and self.taps and self.taps.spacing:
+                raise InputError(f"{key} needs taps.bandwidth_hz; give it in place of `spacing: fit`")
+        placed = self._value("receiver.depth_m") or self.is_stored
+        if self._value("receiver.array_m") and not placed:
+            raise InputError("receiver.array_m hangs from receiver.depth_m; add that")
         return self
 
     @model_validator(mode="after")
@@ -258,7 +277,7 @@ class Scenario(Model):
 
     @model_validator(mode="after")
     def _few_enough_links(self) -> Self:
-        sizes = {key: np.size(self._value(key)) for key in GEOMETRY_KEYS}
+        sizes = {key: np.size(self._value(key)) for key in (*GEOMETRY_KEYS, "receiver.array_m")}
         sizes["ensemble.members"] = self.ensemble.members if self.ensemble else 1
         if (links := math.prod(sizes.values())) > MAX_LINKS:
             product = " × ".join(f"{size:,} ({key})" for key, size in sizes.items() if size > 1)

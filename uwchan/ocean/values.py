@@ -12,7 +12,7 @@ from pydantic_core import CoreSchema
 
 from uwchan.core.errors import InputError
 from uwchan.core.inputs import Model
-from uwchan.core.limits import MAX_DEPTH_M, MAX_LINKS, MAX_RANGE_M
+from uwchan.core.limits import MAX_DEPTH_M, MAX_HYDROPHONES, MAX_LINKS, MAX_RANGE_M
 from uwchan.readers.profiles import water_speed
 from uwchan.readers.seawater import SALINITIES, TEMPERATURES_C
 
@@ -157,6 +157,12 @@ Depths = Annotated[
     Annotated[Depth, NUMBER] | Annotated[list[Depth], _FILLED, AfterValidator(_increasing), LIST],
     _GRID,
     BeforeValidator(_spelled_out, json_schema_input_type=float | list[float] | Steps),
+]
+Offsets = Annotated[
+    list[Annotated[float, Field(ge=-MAX_DEPTH_M, le=MAX_DEPTH_M)]],
+    Field(min_length=1, max_length=MAX_HYDROPHONES),
+    AfterValidator(_increasing),
+    BeforeValidator(_spelled_out, json_schema_input_type=list[float] | Steps),
 ]
 Ranges = Annotated[
     Annotated[Range, NUMBER] | Annotated[list[Range], _FILLED, AfterValidator(_increasing), LIST],

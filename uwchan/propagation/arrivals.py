@@ -106,6 +106,9 @@ def _link_coordinates(
     coords["frequency"] = ((), frequency_hz)
     drawn = scenario.drawn()
     varied = {**POSITION_KEYS, "frequency": "frequency_hz"}
+    if scenario.receiver and scenario.receiver.array_m:
+        # Until the array is folded, this dimension counts its hydrophones.
+        del varied["receiver_depth"]
     return coords | {name: (("member",), drawn[key]) for name, key in varied.items() if key in drawn}
 
 

@@ -20,6 +20,7 @@ POSITION_KEYS = {
     "receiver_depth": "receiver.depth_m",
     "receiver_range": "receiver.range_m",
 }
+_KEYS = POSITION_KEYS | {"hydrophone": "receiver.array_m"}
 _PHRASES = {
     "member": "member {:g}",
     "source_depth": "source {:g} m",
@@ -33,10 +34,10 @@ Position = float | list[float] | None
 
 
 def typed_positions(source: "Source | None", receiver: "Receiver | None") -> dict[str, Position]:
-    """What a scenario says of each link coordinate, or None where it says nothing."""
+    """What a scenario says of each link coordinate, or None. To an engine, an array is more depths."""
     return {
         "source_depth": source.depth_m if source else None,
-        "receiver_depth": receiver.depth_m if receiver else None,
+        "receiver_depth": receiver.depths_heard if receiver else None,
         "receiver_range": receiver.range_m if receiver else None,
     }
 
@@ -56,7 +57,7 @@ def find_positions(stored: ArrayLike, wanted: float | list[float], name: str) ->
     for index, value in zip(nearest, np.atleast_1d(wanted), strict=True):
         if not np.isclose(values[index], value, rtol=1e-6, atol=_SAME_PLACE_M):
             raise InputError(
-                f"{POSITION_KEYS[name]}: the file has no link at {value:g} m; its nearest is at "
+                f"{_KEYS[name]}: the file has no link at {value:g} m; its nearest is at "
                 f"{values[index]:.7g} m. Use a value that it holds, or leave the key out to take them all"
             )
     return np.reshape(nearest, np.shape(wanted))
@@ -66,13 +67,14 @@ def select_links(
     arrivals: "xr.Dataset", source: "Source | None", receiver: "Receiver | None"
 ) -> "xr.Dataset":
     """The stored links that a scenario names, in its order. A list keeps a dimension; a number drops it."""
-    for name, wanted in typed_positions(source, receiver).items():
+    typed = typed_positions(source, receiver)
+    if receiver and "hydrophone" in arrivals.dims:
+        typed |= {"receiver_depth": receiver.depth_m, "hydrophone": receiver.array_m}
+    for name, wanted in typed.items():
         if wanted is None:
             continue
         if name not in arrivals.coords or arrivals[name].dims not in ((), (name,)):
-            raise InputError(
-                f"{POSITION_KEYS[name]}: the file has no fixed values to choose from; leave it out"
-            )
+            raise InputError(f"{_KEYS[name]}: the file has no fixed values to choose from; leave it out")
         index = find_positions(arrivals[name].values, wanted, name)
         if name in arrivals.dims:
             arrivals = _take(arrivals, name, index)
@@ -95,7 +97,7 @@ def _with_dimension(dataset: "xr.Dataset", name: str) -> "xr.Dataset":
     of_links = [
         key
         for key, variable in dataset.data_vars.items()
-        if link_dims <= set(variable.dims) <= {*link_dims, "time", "tap", "modes_sample"}
+        if link_dims <= set(variable.dims) <= {*link_dims, "hydrophone", "time", "tap", "modes_sample"}
         and not str(key).startswith("drawn_")
     ]
     expanded = dataset[of_links].expand_dims(name).transpose(*LINK_DIMS, ..., missing_dims="ignore")

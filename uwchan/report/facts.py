@@ -5,6 +5,7 @@ import json
 import numpy as np
 import xarray as xr
 
+from uwchan.channel.arrays import hydrophone_count
 from uwchan.channel.summary import link_table
 from uwchan.propagation.links import link_names
 
@@ -19,6 +20,9 @@ QUANTITIES = [
     ("receiver_depth", "Receiver depth", 1, "m"),
     ("receiver_range", "Range", 1, "m"),
     ("travel_time", "Travel time", 1, "s"),
+    ("loss_db", "Loss", 1, "dB"),
+    ("noise_db", "Noise", 1, "dB"),
+    ("snr_db", "SNR", 1, "dB"),
     ("gain_db", "Gain", 1, "dB"),
     ("rms_delay_spread", "RMS delay spread", 1e3, "ms"),
     ("sparsity", "Sparsity", 1, ""),
@@ -51,7 +55,8 @@ def _engine_facts(channel: xr.Dataset) -> dict[str, str]:
         return {}
     links, by_modes = channel["tap_engine"].size, int(channel["tap_engine"].sum())
     checked = int(channel["ray_level_gap_db"].count()) if "ray_level_gap_db" in channel else 0
-    unchecked = links - int(channel["modes_start"].count()) if "modes_start" in channel else links
+    solved = int(channel["modes_start"].count()) if "modes_start" in channel else 0
+    unchecked = links - solved // hydrophone_count(channel)
     counts = {
         "modes": by_modes,
         "rays, checked by modes": links - by_modes - unchecked,
@@ -110,8 +115,10 @@ def channel_warnings(channel: xr.Dataset) -> list[str]:
     if silent.any():
         warnings.append(f"In a shadow zone, so NaN and left out of trials: {_listed(names[silent])}.")
     # Where modes were found, how well the rays settled no longer matters.
-    doubtful = ~silent & np.isnan(np.ravel(channel.get("modes_start", np.nan)))
-    if "settled" in channel and (unsettled := (channel["settled"].values.ravel() == 0) & doubtful).any():
+    doubtful = (np.ravel(channel.get("settled", 1)) == 0) & np.isnan(
+        np.ravel(channel.get("modes_start", np.nan))
+    )
+    if doubtful.any() and (unsettled := doubtful.reshape(len(silent), -1).any(axis=1) & ~silent).any():
         warnings.append(
             f"Did not settle: {_listed(names[unsettled])}. More beams or a shorter step still change the "
             "taps; to go further, set beams.count and beams.step_m."

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from uwchan.channel.arrays import hydrophone_depths
 from uwchan.channel.layout import per_link
 from uwchan.core.limits import WATER_SPEED_M_S
 from uwchan.ocean.motion import Motion
@@ -33,8 +34,9 @@ class Rays:
 
 
 def arrays_of(arrivals: xr.Dataset) -> NDArray[np.intp]:
-    """For each link, a number that it shares with those that differ only in receiver depth."""
-    sizes = {dim: size for dim, size in arrivals["path_count"].sizes.items() if dim != "receiver_depth"}
+    """For each hydrophone, the number of its array. With no arrays, the depths at one range make one."""
+    along = "hydrophone" if "hydrophone" in arrivals.dims else "receiver_depth"
+    sizes = {dim: size for dim, size in arrivals["path_count"].sizes.items() if dim != along}
     numbers = xr.Variable(tuple(sizes), np.arange(np.prod([1, *sizes.values()])).reshape([*sizes.values()]))
     return numbers.set_dims(dict(arrivals["path_count"].sizes)).values.ravel()
 
@@ -64,7 +66,7 @@ def rays_of(arrivals: xr.Dataset) -> Rays:
         bottom_bounces=arrivals["path_bottom_bounces"].values.astype(np.int64),
         frequency=per_path("frequency"),
         source_depth=per_path("source_depth"),
-        receiver_depth=per_path("receiver_depth"),
+        receiver_depth=hydrophone_depths(arrivals)[link].astype(float),
         source_speed=source_speed,
         receiver_speed=receiver_speed,
         array=arrays_of(arrivals)[link],

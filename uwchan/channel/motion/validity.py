@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from uwchan.channel.arrays import hydrophone_depths
 from uwchan.channel.layout import per_link
 from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_PATH_SNAPSHOTS
@@ -21,10 +22,10 @@ def check_travel(arrivals: xr.Dataset, motion: Motion) -> None:
         "receiver": (motion.receiver_velocity_m_s, motion.receiver_vertical_velocity_m_s),
     }
     heard = arrivals["path_count"].values.ravel() > 0
-    ranges, source_depths, receiver_depths = (
-        per_link(arrivals, name, like="path_count")
-        for name in ("receiver_range", "source_depth", "receiver_depth")
+    ranges, source_depths = (
+        per_link(arrivals, name, like="path_count") for name in ("receiver_range", "source_depth")
     )
+    receiver_depths = hydrophone_depths(arrivals)
     speed = sum(np.hypot(*velocity) for velocity in ends.values())
     allowed = MAX_TRAVEL_PER_DISTANCE * np.hypot(ranges, receiver_depths - source_depths)[heard].min()
     if speed * motion.duration_s > allowed * (1 + 1e-9):
@@ -78,8 +79,8 @@ def check_waves(arrivals: xr.Dataset, motion: Motion, jitter: float, bandwidth: 
     """Waves must stay clear of the ends, and move the paths by too little for the taps to resolve."""
     rms_height, _ = motion.waves()
     key = "wind_speed_m_s" if motion.wind_speed_m_s else "wave_height_rms_m"
-    for end in ("source", "receiver"):
-        depth = float(arrivals[f"{end}_depth"].min())
+    for end, depths in (("source", arrivals["source_depth"]), ("receiver", hydrophone_depths(arrivals))):
+        depth = float(depths.min())
         if 2 * rms_height > depth:
             raise InputError(
                 f"motion: waves of {rms_height:.3g} m RMS would uncover the {end} at {depth:g} m; "

@@ -13,7 +13,7 @@ from uwchan.propagation.bellhop.origins import check_origin, origin
 if TYPE_CHECKING:
     import xarray as xr
 
-_UNREAD = ("title", "taps", "motion", "engine", "ambient")
+_UNREAD = ("title", "taps", "motion", "engine")
 _ARR_BYTES_A_SECOND = 3e7
 
 
@@ -27,7 +27,7 @@ class Rays:
 
     def problem(self, scenario: Scenario) -> Scenario:
         fields = Scenario.model_fields
-        return scenario.model_copy(update={key: fields[key].default for key in _UNREAD if key in fields})
+        return scenario.without_levels().model_copy(update={key: fields[key].default for key in _UNREAD})
 
     def files(self, problem: Scenario) -> list[Path]:
         return check_origin(problem)

@@ -1,0 +1,78 @@
+"""Receiving arrays. Engines and taps treat each hydrophone as a link; here they become one link again."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from uwchan.core.variables import variable
+from uwchan.ocean.scenario import Receiver, Scenario
+from uwchan.propagation.paths import rows_of_links
+
+
+def hydrophone_count(channel: xr.Dataset) -> int:
+    return channel.sizes.get("hydrophone", 1)
+
+
+def hydrophone_depths(arrivals: xr.Dataset) -> NDArray[np.float64]:
+    """One for each value of `path_count`, in C order."""
+    depths = arrivals["receiver_depth"] + arrivals.get("hydrophone", 0)
+    return depths.variable.set_dims(dict(arrivals["path_count"].sizes)).values.ravel()
+
+
+def earliest_of_arrays(times: NDArray[np.float64], hydrophones: int) -> NDArray[np.float64]:
+    """For each hydrophone, the earliest time in its array; NaN only if all are."""
+    return np.fmin.reduce(times.reshape(-1, hydrophones), axis=1).repeat(hydrophones)
+
+
+def fold(arrivals: xr.Dataset, scenario: Scenario) -> xr.Dataset:
+    """Arrivals at every depth that has a hydrophone, as arrivals at each array's `hydrophone`s."""
+    receiver = scenario.receiver
+    if not (receiver and receiver.array_m):
+        return arrivals
+    drawn = scenario.drawn().get("receiver.depth_m")
+    if drawn is not None:
+        receiver = Receiver(depth_m=float(drawn[0]), array_m=receiver.array_m)
+    dims = ("receiver_depth", "hydrophone")[-1 - np.ndim(receiver.depth_m) :]
+    index = xr.Variable(dims, np.searchsorted(receiver.depths_heard or [], receiver.hydrophone_depths()))
+
+    def folded(values: xr.Variable) -> xr.Variable:
+        taken = values.isel(receiver_depth=index)
+        return taken.transpose(..., "hydrophone", "modes_sample", missing_dims="ignore")
+
+    counts = arrivals["path_count"].variable
+    order = folded(counts.copy(data=np.arange(counts.size).reshape(counts.shape))).values.ravel()
+    arrivals = arrivals.isel(path=rows_of_links(counts.values.ravel(), order))
+    of_links = {
+        name: folded(each.variable) for name, each in arrivals.items() if "receiver_depth" in each.dims
+    }
+    positions = (dims[:-1], receiver.depth_m) if drawn is None else (("member",), drawn)
+    return (
+        arrivals.drop_dims("receiver_depth")
+        .assign(of_links)
+        .assign_coords(
+            receiver_depth=variable("receiver_depth", *positions),
+            hydrophone=variable("hydrophone", ("hydrophone",), receiver.array_m),
+        )
+    )
+
+
+def shared(values: dict[str, np.ndarray], hydrophones: int) -> dict[str, np.ndarray]:
+    """Each link's taps and figures, from those of its hydrophones. The taps come to share one scale."""
+    cir = values["cir"]
+    own = {name: each.reshape(-1, hydrophones) for name, each in values.items() if name != "cir"}
+    gain_db = np.fmax.reduce(own["gain_db"], axis=1)
+    cir[np.isnan(values["gain_db"])] = 0
+    cir *= 10 ** ((np.nan_to_num(own["gain_db"], nan=-np.inf) - gain_db[:, None]).reshape(-1, 1, 1) / 20)
+    energy = np.einsum("ijk,ijk->i", cir.view(float), cir.view(float)).reshape(-1, hydrophones)
+    weights = energy / energy.sum(axis=1, keepdims=True)
+
+    def of_link(name: str, each: np.ndarray) -> np.ndarray:
+        if name in ("gain_db", "travel_time", "doppler", "tap_engine"):
+            return np.fmax.reduce(each, axis=1)
+        if name == "ray_level_gap_db":
+            return each[np.arange(len(each)), np.nan_to_num(abs(each)).argmax(axis=1)]
+        if name == "ray_response_gap_db":
+            return np.fmax.reduce(each, axis=1)
+        return np.where(weights == 0, 0, weights * each).sum(axis=1)
+
+    return {"cir": cir} | {name: of_link(name, each) for name, each in own.items()}

@@ -1,0 +1,72 @@
+"""Each link's budget: its loss, the noise that it hears, and the SNR that they leave."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from uwchan.channel.fading import doppler_spread
+from uwchan.channel.layout import as_json, link_taps, per_link, tap_rate
+from uwchan.core.errors import InputError
+from uwchan.core.variables import variable
+from uwchan.ocean.ambient import Ambient
+from uwchan.ocean.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class Levels:
+    """What a budget is made from. A channel keeps it in its attributes."""
+
+    source_db: float | None
+    ambient: Ambient | None
+    wind_m_s: float
+
+    @classmethod
+    def of(cls, channel: xr.Dataset) -> "Levels":
+        attrs = channel.attrs
+        ambient = Ambient(**json.loads(attrs["ambient"])) if "ambient" in attrs else None
+        return cls(attrs.get("source_level_db"), ambient, attrs.get("wind_speed_m_s", 0.0))
+
+    def under(self, scenario: Scenario) -> "Levels":
+        """With whatever the scenario states in place of these."""
+        typed = scenario.source.level_db if scenario.source else None
+        source_db = self.source_db if typed is None else typed
+        ambient = scenario.ambient or self.ambient or (None if source_db is None else Ambient())
+        wind = scenario.motion.wind() if scenario.motion else self.wind_m_s
+        return Levels(source_db, ambient, wind)
+
+
+def with_budget(channel: xr.Dataset, scenario: Scenario | None = None) -> xr.Dataset:
+    """`channel` with its links' levels. A measured channel has no scale, and gains `doppler_spread` alone."""
+    levels = Levels.of(channel).under(scenario) if scenario else Levels.of(channel)
+    times = channel["time"].values if "time" in channel.dims else np.zeros(1)
+    values = {"doppler_spread": np.array([doppler_spread(taps, times) for taps in link_taps(channel)])}
+    if "path" in channel.dims:
+        energy = tap_energy(channel) / per_link(channel, "energy_kept")
+        values["loss_db"] = -per_link(channel, "gain_db") - 10 * np.log10(energy)
+    if levels.wind_m_s or "wind_speed_m_s" in channel.attrs:
+        channel = channel.assign_attrs(wind_speed_m_s=levels.wind_m_s)
+    if levels.ambient:
+        values["noise_db"] = _noise_db(channel, levels.ambient, levels.wind_m_s)
+        channel = channel.assign_attrs(ambient=as_json(levels.ambient.model_dump(exclude_none=True)))
+    if levels.source_db is not None:
+        values["snr_db"] = levels.source_db - values["loss_db"] - values["noise_db"]
+        channel = channel.assign_attrs(source_level_db=levels.source_db)
+    links = channel["gain_db"]
+    return channel.assign(
+        {name: variable(name, links.dims, each.reshape(links.shape)) for name, each in values.items()}
+    )
+
+
+def tap_energy(channel: xr.Dataset) -> NDArray[np.float64]:
+    """The energy in each link's `cir`, as a mean over its hydrophones and snapshots."""
+    return np.array([np.vdot(taps, taps).real / taps[..., 0].size for taps in link_taps(channel)])
+
+
+def _noise_db(channel: xr.Dataset, ambient: Ambient, wind_m_s: float) -> NDArray[np.float64]:
+    if json.loads(channel.attrs["taps"]).get("spacing"):
+        raise InputError("a budget needs taps.bandwidth_hz; give it in place of `spacing: fit`")
+    carriers, index = np.unique(per_link(channel, "frequency"), return_inverse=True)
+    return np.array([ambient.level_db(carrier, tap_rate(channel), wind_m_s) for carrier in carriers])[index]
