@@ -181,3 +181,12 @@ def test_a_complex_probe_goes_with_a_passband_recording(tmp_path, rng):
     sent, received = as_arrays(tmp_path, symbols, [])[0], as_wavs(tmp_path, [], Link().hear(wave))[1]
     channel = estimate_channel(sent, received, sample_rate_hz=BANDWIDTH, carrier_hz=CARRIER)
     assert Link().nmsd_db(channel, share=0.4) < -40
+
+
+def test_a_named_estimator_runs_on_the_recording_itself(tmp_path, rng):
+    """One path turns over halfway, and an estimator that forgets ends with the later one."""
+    sent = white(8000, rng)
+    later = TAPS * np.where(np.arange(64) == 13, -1, 1)
+    received = np.r_[np.convolve(sent, TAPS)[:4000], np.convolve(sent, later)[4000:]]
+    assert taps_error_db(from_arrays(tmp_path, sent, received, method="NLMS"), later, 0) < -25
+    assert taps_error_db(from_arrays(tmp_path, sent, received), (TAPS + later) / 2, 0) < -15

@@ -74,9 +74,12 @@ def test_arrays_need_a_rate(tmp_path, baseband):
     refused("give --sample-rate", as_arrays(tmp_path, *baseband))
 
 
-@pytest.mark.parametrize(("module", "limit"), [(reading, "MAX_SAMPLES"), (pair, "MAX_BASEBAND_SAMPLES")])
-def test_files_past_a_limit(tmp_path, baseband, monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 2050)
+@pytest.mark.parametrize(
+    ("module", "name", "limit"),
+    [(reading, "MAX_RECORDED_FRAMES", 2050), (pair, "RECORDED_BAND_SAMPLES", (64, 2050))],
+)
+def test_files_past_a_limit(tmp_path, baseband, monkeypatch, module, name, limit):
+    monkeypatch.setattr(module, name, limit)
     refused("received.npy: .* over the limit of 2,050", as_arrays(tmp_path, *baseband), sample_rate_hz=1)
 
 
@@ -134,3 +137,16 @@ def test_a_channel_that_fades_during_the_probe(tmp_path, rng):
 def test_links_that_a_probe_cannot_measure(tmp_path, rng, kind, link, message):
     sent = probe(kind, 1, rng)
     refused(message, as_wavs(tmp_path, sent, noisy(link.hear(sent), 20, rng)), **PASSBAND)
+
+
+@pytest.mark.parametrize(
+    ("taps", "count", "snr_db", "lead"),
+    [([1], 2000, 10, 200), ([1], 200, 30, 200), ([1, 0, 0, 0.5], 2000, 0, 0), ([1, 0, 0, 0.5j], 300, 20, 0)],
+    ids=["one path", "one path and a short signal", "low SNR", "short and tightly cut"],
+)
+def test_swapped_files_that_fit_about_as_well_either_way(tmp_path, rng, taps, count, snr_db, lead):
+    sent = white(count, rng)
+    received = noisy(np.pad(np.convolve(sent, taps), lead), snr_db, rng, 1)
+    refused("give the sent signal first", as_arrays(tmp_path, received, sent), sample_rate_hz=1)
+    channel = estimate_channel(*as_arrays(tmp_path, sent, received), sample_rate_hz=1)
+    assert channel["travel_time"].item() == lead

@@ -10,10 +10,13 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from uwchan.channel.formats import uwa_channels, watermark
-from uwchan.channel.layout import as_json, tap_rate, variable, with_taps
-from uwchan.channel.response import Block, Response, row_blocks
-from uwchan.channel.window import MAX_VALUES, choose_window, cut
+from uwchan.channel.layout import as_json, tap_rate, with_taps
+from uwchan.channel.pulses import row_blocks
+from uwchan.channel.response import Block, Response
+from uwchan.channel.window import choose_window, cut
 from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_VALUES
+from uwchan.core.variables import variable
 from uwchan.ocean.scenario import Taps
 from uwchan.readers.matfile import positive, read_mat, variable_shapes
 
@@ -59,7 +62,7 @@ def measured_channel(
         base["member"] = variable("member", ("member",), np.arange(len(taps), dtype=np.int32))
     response = _response(taps, rate, first_tap)
     values = cut(response, response.span)
-    values["rms_delay_spread"] = _spread(values["cir"]) / rate
+    values["rms_delay_spread"] = rms_width(values["cir"]) / rate
     values |= {name: np.full(len(taps), np.nan) for name in ("travel_time", "sparsity")}
     return with_taps(base, base.sizes, values, rate, response.span, times)
 
@@ -89,7 +92,7 @@ def _response(taps: NDArray[np.complex128], rate: float, first_tap: int) -> Resp
     return Response(links, snapshots, rate, range(first_tap, first_tap + count), blocks)
 
 
-def _spread(cir: NDArray[np.complex128]) -> NDArray[np.float64]:
+def rms_width(cir: NDArray[np.complex128]) -> NDArray[np.float64]:
     """The RMS width, in taps, of each link's mean power."""
     power = np.array([(np.abs(link) ** 2).sum(axis=0) for link in cir])
     power /= power.sum(axis=1, keepdims=True)

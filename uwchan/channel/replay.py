@@ -101,7 +101,10 @@ class Link:
 
     def filter(self, baseband: NDArray[np.complex128]) -> NDArray[np.complex128]:
         if len(self.taps) > 1:
-            output = convolve_moving(baseband, self.taps, self.first_snapshot, self.snapshots_per_sample)
+            samples = np.arange(len(baseband) + self.taps.shape[1] - 1)
+            output = convolve_moving(
+                baseband, self.taps, self.first_snapshot + samples * self.snapshots_per_sample
+            )
         else:
             output = convolve(baseband, self.taps[0])
         if self.phase is not None:

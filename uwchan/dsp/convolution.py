@@ -20,16 +20,16 @@ def convolve(signal: np.ndarray, taps: np.ndarray) -> np.ndarray:
 
 
 def convolve_moving(
-    signal: NDArray[np.complex128], snapshots: NDArray[np.complex128], start: float, step: float
+    signal: NDArray[np.complex128], snapshots: NDArray[np.complex128], positions: NDArray[np.float64]
 ) -> NDArray[np.complex128]:
-    """Σ h(n, l) signal(n − l), where h(n) is the spline through `snapshots` at position start + n × step.
+    """Σ h(n, l) signal(n − l), where h(n) is the spline through `snapshots` at `positions[n]`, which rise.
 
     The spline is a weighted sum of fixed filters, its coefficients. Each of them reaches four intervals,
     so it is applied to that stretch alone by overlap-save, and the outputs are weighted instead of the taps.
     """
     length = snapshots.shape[1]
     output = np.empty(len(signal) + length - 1, complex)
-    interval, weights = spline_weights(start + np.arange(len(output)) * step, len(snapshots))
+    interval, weights = spline_weights(positions, len(snapshots))
     first, stop = interval[0], interval[-1] + 1
     coefficients = spline_coefficients(snapshots, first, stop)
     interval -= first

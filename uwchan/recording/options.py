@@ -6,8 +6,7 @@ from numbers import Integral, Real
 
 import estimators
 from uwchan.core.errors import InputError, about
-
-MAX_TAPS = 4096
+from uwchan.core.limits import MAX_RECORDED_TAPS
 
 
 @dataclass
@@ -16,7 +15,7 @@ class Options:
     bandwidth_hz: float | None
     sample_rate_hz: float | None
     taps: int | None
-    method: str
+    method: str | None
     track: int | None
     sent_track: int | None
     iq: bool
@@ -27,10 +26,10 @@ class Options:
         self.sample_rate_hz = _frequency("--sample-rate", self.sample_rate_hz)
         self.taps = _count("--taps", self.taps)
         self.track, self.sent_track = _count("--track", self.track), _count("--sent-track", self.sent_track)
-        if self.taps and self.taps > MAX_TAPS:
-            raise InputError(f"--taps: {self.taps:,} is over the limit of {MAX_TAPS:,}; give fewer")
+        if self.taps and self.taps > MAX_RECORDED_TAPS:
+            raise InputError(f"--taps: {self.taps:,} is over the limit of {MAX_RECORDED_TAPS:,}; give fewer")
         with about("--method"):
-            self.method = estimators.create(self.method, 1).name
+            self.method = self.method and estimators.create(self.method, 1).name
 
 
 def _frequency(option: str, value: float | None) -> float | None:

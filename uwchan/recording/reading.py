@@ -1,15 +1,13 @@
 """Reading one signal from a sound file or a .npy."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from uwchan.core.errors import InputError
-
-MAX_SAMPLES = 60_000_000
+from uwchan.core.limits import MAX_RECORDED_FRAMES
+from uwchan.dsp.audio import read_header, read_tracks
 
 
 @dataclass(frozen=True)
@@ -30,20 +28,18 @@ def read_signal(path: Path, sample_rate: float | None, track: int | None, option
     """One track of a file. `option` names the way to choose it, and `iq` pairs real tracks as I and Q."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")
-    if path.suffix.lower() == ".raw":
-        raise InputError(f"{path}: bare samples say nothing of their format; give a WAV or a .npy file")
-    try:
-        if is_array_file(path):
-            table, rate = _array(path), _stated_rate(path, sample_rate)
-            samples = _joined(
-                table[:, _columns(path, table.shape, track, option, iq and np.isrealobj(table))]
-            )
-        else:
-            with soundfile.SoundFile(path) as file:
-                columns = _columns(path, (file.frames, file.channels), track, option, iq)
-                samples, rate = np.concatenate([[], *_blocks(file, columns)]), file.samplerate
-    except soundfile.LibsndfileError as error:
-        raise InputError(f"{path}: {error.error_string} Give a WAV or a .npy file") from None
+    if is_array_file(path):
+        if sample_rate is None:
+            raise InputError(f"{path}: a .npy file has no sample rate; give --sample-rate in Hz")
+        table, rate = _array(path), sample_rate
+        table = table[
+            :, _columns(path, len(table), table.shape[1], track, option, iq and np.isrealobj(table))
+        ]
+    else:
+        frames, columns, rate = read_header(path)
+        table = read_tracks(path, _columns(path, frames, columns, track, option, iq))
+    table = np.array(table, complex if np.iscomplexobj(table) else float, order="C")
+    samples = (table.view(complex) if table.shape[1] == 2 else table).ravel()
     if not (finite := np.isfinite(samples)).all():
         raise InputError(f"{path}: sample {finite.argmin() + 1:,} is NaN or infinite; mend it or cut it out")
     if (samples == samples[:1]).all():
@@ -71,17 +67,10 @@ def _array(path: Path) -> np.ndarray:
     return table if len(table) > table.shape[1] else table.T
 
 
-def _stated_rate(path: Path, sample_rate: float | None) -> float:
-    if sample_rate is None:
-        raise InputError(f"{path}: a .npy file has no sample rate; give --sample-rate in Hz")
-    return sample_rate
-
-
-def _columns(path: Path, shape: tuple[int, ...], track: int | None, option: str, iq: bool) -> slice:
-    frames, columns = shape
-    if frames > MAX_SAMPLES:
+def _columns(path: Path, frames: int, columns: int, track: int | None, option: str, iq: bool) -> slice:
+    if frames > MAX_RECORDED_FRAMES:
         raise InputError(
-            f"{path}: {frames:,} samples are over the limit of {MAX_SAMPLES:,}; give a part of it"
+            f"{path}: {frames:,} samples are over the limit of {MAX_RECORDED_FRAMES:,}; give a part of it"
         )
     width = 2 if iq and columns > 1 else 1
     if columns % width:
@@ -94,14 +83,3 @@ def _columns(path: Path, shape: tuple[int, ...], track: int | None, option: str,
         raise InputError(f"{path}: it has {tracks} {kind}(s), so there is no {option} {track}; lower it")
     start = ((track or 1) - 1) * width
     return slice(start, start + width)
-
-
-def _blocks(file: soundfile.SoundFile, columns: slice) -> Iterator[np.ndarray]:
-    """A block at a time, so that an array's other hydrophones never fill the memory."""
-    while len(block := file.read(2**16, always_2d=True)):
-        yield _joined(block[:, columns])
-
-
-def _joined(columns: np.ndarray) -> np.ndarray:
-    values = np.array(columns, complex if np.iscomplexobj(columns) else float, order="C")
-    return (values.view(complex) if values.shape[1] == 2 else values).ravel()

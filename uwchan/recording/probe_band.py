@@ -54,13 +54,21 @@ def choose_band(sent: Signal, received: Signal, carrier: float | None, bandwidth
     share = (high - low) * (2 if is_real and not carrier else 1)
     if share < (LEAST_FILLED if bandwidth else LEAST_FILLED_AT_BASEBAND):
         asked = f"{centre - rate / 2:g} to {centre + rate / 2:g} Hz"
-        raise InputError(f"{filled}, which fills only {share:.0%} of the band from {asked}; {advice}")
+        raise InputError(
+            f"{filled}, which fills only {share:.0%} of the band from {asked}; "
+            f"{advice}. If it is the recording, give the sent signal first"
+        )
     for signal in (sent, received):
         _check_holds(signal, carrier or 0, rate)
     is_complex = bool(carrier) or not is_real or np.iscomplexobj(received.samples)
     if is_complex and is_real and not carrier:
         low = -high
     return Band(carrier or 0.0, rate, low, high, is_complex)
+
+
+def edge_fade(size: int) -> np.ndarray:
+    """Gains for an FFT that fade out the band's edges. Cutting there makes paths ring, which is no echo."""
+    return np.sin(np.pi / 2 * np.minimum((0.5 - np.abs(fft.fftfreq(size))) / (1 - 2 * INNER_EDGE), 1)) ** 2
 
 
 def _check_holds(signal: Signal, carrier: float, rate: float) -> None:
