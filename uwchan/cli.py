@@ -128,16 +128,13 @@ def estimate(
     sent_track: Annotated[int | None, Option(help="Which track of SENT, likewise.")] = None,
     iq: Annotated[bool, Option("--iq", help="Each pair of tracks is I and Q.")] = False,
     taps: Annotated[int | None, Option(help="Without it, as many as the delay spread needs.")] = None,
-    method: Annotated[str, Option(help="Any estimator's name.")] = "RSKF",
+    method: Annotated[str | None, Option(help="An estimator to run, in place of least squares.")] = None,
     output: Annotated[
         Path | None,
         Option(help="The channel's file. Without it, a new one of the recording's name in this folder."),
     ] = None,
 ) -> None:
     """Estimate a channel from your own recordings, and draw it."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from uwchan.channel.storage import write_channel
     from uwchan.recording.estimate import estimate_channel
     from uwchan.report.channel_figures import save_taps_figure
@@ -147,21 +144,18 @@ def estimate(
     for figure in (output.with_suffix(".png"), output.with_suffix(".pdf")):
         if figure.exists() and not output.exists():
             raise InputError(f"the figure would replace {figure}; give --output another name")
-    with Progress(console=Console(stderr=True)) as bar:
-        task = bar.add_task("Estimating", total=None)
-        channel = estimate_channel(
-            sent,
-            received,
-            carrier_hz=carrier,
-            bandwidth_hz=bandwidth,
-            sample_rate_hz=sample_rate,
-            track=track,
-            sent_track=sent_track,
-            iq=iq,
-            taps=taps,
-            method=method,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    channel = estimate_channel(
+        sent,
+        received,
+        carrier_hz=carrier,
+        bandwidth_hz=bandwidth,
+        sample_rate_hz=sample_rate,
+        track=track,
+        sent_track=sent_track,
+        iq=iq,
+        taps=taps,
+        method=method,
+    )
     write_channel(channel, output)
     save_taps_figure(channel, output.with_suffix(""))
     print(
