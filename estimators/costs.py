@@ -6,8 +6,8 @@ from dataclasses import dataclass
 # plans made from them are the same on every machine.
 _SECONDS_A_SAMPLE = 2e-8  # whatever the length
 _VECTOR_FLOPS_A_SECOND = 18e9
-_MATRIX_FLOPS_A_SECOND = 60e9
-_REAL_SHARE = 0.4  # of the time of a complex pass over the matrix
+_MATRIX_FLOPS_A_SECOND = 75e9
+_REAL_SHARE = 0.5  # of the time of a complex pass over the matrix
 _CACHE_BYTES = 2**23
 _BYTES_A_SECOND = 30e9  # for what does not fit in the cache
 

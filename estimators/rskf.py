@@ -45,8 +45,8 @@ class RobustSparseKalmanFilter(Estimator):
         """
         length = self.length
         matrix_flops, vector_flops = 13 * length**2, 110 * length + 600
-        seconds = vector_seconds(vector_flops) + matrix_seconds(length, matrix_flops, 1.25, is_complex)
-        return Cost(matrix_flops + vector_flops, 1.8 * seconds, 8 * length**2 + 900 * length + 4000)
+        seconds = vector_seconds(vector_flops) + 1.7 * matrix_seconds(length, matrix_flops, 1.25, is_complex)
+        return Cost(matrix_flops + vector_flops, seconds, 8 * length**2 + 900 * length + 4000)
 
     def _allocate(self) -> None:
         # An attribute for each array, which is how `Estimator` copies them.

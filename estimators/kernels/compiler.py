@@ -27,7 +27,8 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 class _PartCompiler(Compiler):
     """Leaves optimising to the kernel that a part ends up in.
 
-    Numba would optimise a part again for each part above it, which is a third of a cold compile.
+    Numba would optimise a part again inside each part above it, and has no option against that. Its own ways
+    to inline take a quarter to a half longer to compile. If it renames the method, only that time is lost.
     """
 
     def define_pipelines(self) -> Any:

@@ -11,7 +11,19 @@ from typing import Any
 
 from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import part
-from estimators.kernels.lanes import half_sums, load, pair_sums, splat, store
+from estimators.kernels.lanes import (
+    HAS_WIDE,
+    WIDE,
+    count,
+    fold,
+    half_sums,
+    load,
+    load_like,
+    pair_sums,
+    splat,
+    splat_wide,
+    store,
+)
 from estimators.kernels.vectors import clear
 
 
@@ -26,13 +38,10 @@ def sweep(matrix: Any, pending: Any, vector: Any, product: Any, is_complex: bool
         for i in range(0, len(matrix), WIDTH):
             _real_band(matrix, pending, vector, product, i)
         return
-    for i in range(0, len(matrix), WIDTH):
-        if pending is not None:
-            _update_band(matrix, pending, i)
-        upper_real, upper_imag = _multiply_two_rows(matrix, vector, product, i)
-        lower_real, lower_imag = _multiply_two_rows(matrix, vector, product, i + 2)
-        store(product, 0, i, load(product, 0, i) - half_sums(upper_imag, lower_imag))
-        store(product, 1, i, load(product, 1, i) + half_sums(upper_real, lower_real))
+    if HAS_WIDE and len(matrix) % WIDE == 0:
+        _complex_bands(matrix, pending, vector, product, splat_wide(0.0))
+    else:
+        _complex_bands(matrix, pending, vector, product, splat(0.0))
     for j in range(0, len(matrix), WIDTH):
         first, second = load(product, 0, j), load(product, 1, j)
         store(product, 0, j, (second + first) * 0.5)
@@ -45,27 +54,35 @@ def _band(vector: Any, row: int, i: int) -> tuple[float, float, float, float]:
 
 
 @part
-def _update_band(matrix: Any, pending: Any, i: int) -> None:
-    a, b = _band(pending, 0, i), _band(pending, 1, i)
-    for j in range(0, len(matrix), WIDTH):
-        real, imag = load(pending, 0, j), load(pending, 1, j)
-        for k in range(WIDTH):
-            store(matrix, i + k, j, load(matrix, i + k, j) - (a[k] + b[k]) * real - (b[k] - a[k]) * imag)
+def _complex_bands(matrix: Any, pending: Any, vector: Any, product: Any, zero: Any) -> None:
+    """Update the matrix and leave s and t in product, as many columns at a time as `zero` has lanes."""
+    for i in range(0, len(matrix), WIDTH):
+        if pending is not None:
+            a, b = _band(pending, 0, i), _band(pending, 1, i)
+            for j in range(0, len(matrix), count(zero)):
+                real, imag = load_like(pending, 0, j, zero), load_like(pending, 1, j, zero)
+                for k in range(WIDTH):
+                    row = load_like(matrix, i + k, j, zero)
+                    store(matrix, i + k, j, row - (a[k] + b[k]) * real - (b[k] - a[k]) * imag)
+        upper_real, upper_imag = _multiply_two_rows(matrix, vector, product, i, zero)
+        lower_real, lower_imag = _multiply_two_rows(matrix, vector, product, i + 2, zero)
+        store(product, 0, i, load(product, 0, i) - half_sums(upper_imag, lower_imag))
+        store(product, 1, i, load(product, 1, i) + half_sums(upper_real, lower_real))
 
 
 @part
-def _multiply_two_rows(matrix: Any, vector: Any, product: Any, i: int) -> tuple[Any, Any]:
+def _multiply_two_rows(matrix: Any, vector: Any, product: Any, i: int, zero: Any) -> tuple[Any, Any]:
     """Add the rows' share of Mᵀp and Mᵀq to product, and return their part of M p and M q, half summed."""
     p, q = (vector[0, i], vector[0, i + 1]), (vector[1, i], vector[1, i + 1])
-    upper_p = upper_q = lower_p = lower_q = splat(0.0)
-    for j in range(0, len(matrix), WIDTH):
-        upper, lower = load(matrix, i, j), load(matrix, i + 1, j)
-        real, imag = load(vector, 0, j), load(vector, 1, j)
+    upper_p = upper_q = lower_p = lower_q = zero
+    for j in range(0, len(matrix), count(zero)):
+        upper, lower = load_like(matrix, i, j, zero), load_like(matrix, i + 1, j, zero)
+        real, imag = load_like(vector, 0, j, zero), load_like(vector, 1, j, zero)
         upper_p, lower_p = upper_p + upper * real, lower_p + lower * real
         upper_q, lower_q = upper_q + upper * imag, lower_q + lower * imag
-        store(product, 0, j, load(product, 0, j) + p[0] * upper + p[1] * lower)
-        store(product, 1, j, load(product, 1, j) + q[0] * upper + q[1] * lower)
-    return pair_sums(upper_p, lower_p), pair_sums(upper_q, lower_q)
+        store(product, 0, j, load_like(product, 0, j, zero) + p[0] * upper + p[1] * lower)
+        store(product, 1, j, load_like(product, 1, j, zero) + q[0] * upper + q[1] * lower)
+    return pair_sums(fold(upper_p), fold(lower_p)), pair_sums(fold(upper_q), fold(lower_q))
 
 
 @part
