@@ -18,7 +18,7 @@ def measure() -> Iterator[tuple[str, float, str, str]]:
     for kind, cases in seabeds.items():
         errors = [
             errors_db(
-                response_of(simulate(scenario(water, typed, distance), workers=1), HZ),
+                response_of(simulate(scenario(water, typed, distance, 65_000), workers=1), HZ),
                 exact(water, distance=distance, **truth),
             )
             for typed, truth in cases

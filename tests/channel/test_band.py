@@ -44,7 +44,7 @@ def scenario(water=WATERS["tropical"], seabed=SAND, distance=500, count=12_000, 
 def exact(water=WATERS["tropical"], below=SEABEDS["sand"], layers=(), distance=500, hz=HZ):
     speed = mackenzie(*water, 10)
     seabed = partial(reflection, half_space=below, layers=layers, speed=speed)
-    ends = {"source": 6, "receiver": 13, "distance": distance, "orders": 60}
+    ends = {"source": 6, "receiver": 13, "distance": distance, "orders": 30 + int(distance) // 12}
     return flat_sea(hz, depth=20, speed=speed, db_km=absorption_db_km(hz, *water, 10), seabed=seabed, **ends)
 
 
@@ -220,10 +220,17 @@ def test_the_angle_at_layers_under_refracting_water_is_the_same_by_snell_and_by_
     assert errors_db(response_of(tilted, HZ), response_of(flat, HZ))[1] < -25
 
 
-@pytest.mark.parametrize("suffix", [".env", ".arr"])
-def test_bellhops_own_files_follow_frequency_too(tmp_path, suffix):
+@pytest.mark.parametrize(
+    ("suffix", "options", "db_km"),
+    [
+        (".env", "'CVWF'\n5 7 8 10", absorption_db_km(HZ, 5, 7, 10)),
+        (".env", "'CVWT'", thorp_db_per_km(HZ)),
+        (".arr", "'CVWT'", thorp_db_per_km(HZ)),
+    ],
+)
+def test_bellhops_own_files_follow_frequency_too(tmp_path, suffix, options, db_km):
     (tmp_path / "bay.env").write_text(
-        "'bay'\n26000\n1\n'CVWT'\n0 0 20\n0 1500 /\n20 1500 /\n'A' 0\n20 1650 0 1.9 0.8 /\n"
+        f"'bay'\n26000\n1\n{options}\n0 0 20\n0 1500 /\n20 1500 /\n'A' 0\n20 1650 0 1.9 0.8 /\n"
         "1\n6 /\n1\n13 /\n1\n1 /\n'A'\n3000\n-32 32 /\n20 21 1.01\n"
     )
     content = {"from": tmp_path / "bay.env", "taps": scenario()["taps"]}
@@ -232,7 +239,7 @@ def test_bellhops_own_files_follow_frequency_too(tmp_path, suffix):
         (content["from"],) = (tmp_path / "run").glob("*.arr")
     seabed = partial(reflection, half_space=(1.1, 1.9, 0.8, 0, 0))
     ends = {"source": 6, "receiver": 13, "distance": 1000}
-    truth = flat_sea(HZ, depth=20, speed=1500, db_km=thorp_db_per_km(HZ), seabed=seabed, **ends)
+    truth = flat_sea(HZ, depth=20, speed=1500, db_km=db_km, seabed=seabed, **ends)
     assert_right(uwchan.simulate(content, workers=1), truth)
 
 
