@@ -13,7 +13,7 @@ from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_ECHO_REFLECTIONS, MAX_ECHO_TAPS_OF_A_LINK, MAX_TAPS
 from uwchan.propagation.paths import Paths
 
-Floats, Complex = NDArray[np.float64], NDArray[np.complex128]
+Floats = NDArray[np.float64]
 
 BLOCK_VALUES = 2**19
 # A sinc under this Kaiser window is flat to 0.04 dB over nine tenths of the band.
@@ -62,7 +62,7 @@ class Pulses:
         """The taps that pulses centred between these two positions reach."""
         return range(int(np.floor(earliest)) - self.lead, int(np.floor(latest)) - self.lead + self.width)
 
-    def __call__(self, rows: slice, fractions: Floats) -> Complex:
+    def __call__(self, rows: slice, fractions: Floats) -> NDArray[np.complex128]:
         """Over (path, fraction, tap), with each path's gain. `fractions` broadcast to (path, fraction)."""
         paths = self._paths[rows]
         pulses = between_nodes(fractions, self._at_nodes)

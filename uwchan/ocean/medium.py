@@ -9,6 +9,8 @@ from uwchan.ocean.absorption import Formula, francois_garrison, thorp
 from uwchan.ocean.strata import Strata
 from uwchan.readers.profiles import Floats
 
+Places = float | list[float] | Floats
+
 
 @dataclass(frozen=True)
 class Medium:
@@ -44,14 +46,14 @@ class Medium:
             return francois_garrison(frequencies, self.temperatures, self.salinities, self.depths[:, None])
         return thorp(frequencies) * np.full(self.speeds.shape, self.absorption == "thorp")
 
-    def seabed_at(self, ranges: ArrayLike) -> Floats:
+    def seabed_at(self, ranges: Places) -> Floats:
         return np.interp(ranges, self.track[:, 0], self.track[:, 1])
 
     def speed_at(self, depths: Floats, ranges: Floats) -> Floats:
         """The sound speed over (depths, ranges)."""
         return self.at(self.speeds, np.asarray(depths)[:, None], ranges)
 
-    def at(self, table: Floats, depths: ArrayLike, ranges: ArrayLike) -> Floats:
+    def at(self, table: Floats, depths: Places, ranges: Places) -> Floats:
         """Tables over (..., depths, ranges) at some points, whose coordinates broadcast."""
         (upper, lower, down), (near, far, along) = _cell(depths, self.depths), _cell(ranges, self.ranges)
         above, below = (
@@ -62,7 +64,7 @@ class Medium:
 
     def along_seabed(self, table: Floats) -> Floats:
         """A table over (depths, ranges) at even steps along the seabed."""
-        ranges = np.linspace(*self.track[[0, -1], 0], 200 if self.changes_with_range else 1)
+        ranges = np.linspace(self.track[0, 0], self.track[-1, 0], 200 if self.changes_with_range else 1)
         return self.at(table, self.seabed_at(ranges), ranges)
 
     def typical_depth(self, reach: float) -> float:
@@ -76,7 +78,7 @@ class Medium:
         return replace(self, track=np.column_stack([ranges, self.seabed_at(ranges)]))
 
 
-def _cell(points: ArrayLike, grid: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
+def _cell(points: Places, grid: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
     """The grid's entries on either side of each point, and how far it is from the first to the second."""
     place = np.interp(points, grid, np.arange(len(grid)))
     first = place.astype(int)

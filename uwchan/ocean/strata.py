@@ -91,7 +91,7 @@ def _lossy(speed: float, attenuation_db_wavelength: float) -> complex:
     return speed * (1 + 1j * (attenuation_db_wavelength / _DB_PER_LOSS_TANGENT + _LEAST_LOSS_TANGENT))
 
 
-def _with_interface(above: ArrayLike, below: Complex, echo: Complex) -> Complex:
+def _with_interface(above: np.ndarray, below: Complex, echo: Complex) -> Complex:
     """The reflection just above an interface between two admittances, given the `echo` just below it."""
     own = (above - below) / (above + below)
     return (own + echo) / (1 + own * echo)
