@@ -29,29 +29,31 @@ def fold(arrivals: xr.Dataset, scenario: Scenario) -> xr.Dataset:
     receiver = scenario.receiver
     if not (receiver and receiver.array_m):
         return arrivals
+    offsets = receiver.array_m
     drawn = scenario.drawn().get("receiver.depth_m")
     if drawn is not None:
-        receiver = Receiver(depth_m=float(drawn[0]), array_m=receiver.array_m)
-    dims = ("receiver_depth", "hydrophone")[-1 - np.ndim(receiver.depth_m) :]
-    index = xr.Variable(dims, np.searchsorted(receiver.depths_heard or [], receiver.hydrophone_depths()))
+        receiver = Receiver(depth_m=float(drawn[0]), array_m=offsets)
+    depths = receiver.hydrophone_depths()
+    dims = ("receiver_depth", "hydrophone")[-depths.ndim :]
+    index = xr.Variable(dims, np.unique(depths).searchsorted(depths))
 
     def folded(values: xr.Variable) -> xr.Variable:
         taken = values.isel(receiver_depth=index)
         return taken.transpose(..., "hydrophone", "modes_sample", missing_dims="ignore")
 
     counts = arrivals["path_count"].variable
-    order = folded(counts.copy(data=np.arange(counts.size).reshape(counts.shape))).values.ravel()
+    order = folded(xr.Variable(counts.dims, np.arange(counts.size).reshape(counts.shape))).values.ravel()
     arrivals = arrivals.isel(path=rows_of_links(counts.values.ravel(), order))
     of_links = {
         name: folded(each.variable) for name, each in arrivals.items() if "receiver_depth" in each.dims
     }
-    positions = (dims[:-1], receiver.depth_m) if drawn is None else (("member",), drawn)
+    positions = (dims[:-1], np.array(receiver.depth_m)) if drawn is None else (("member",), drawn)
     return (
         arrivals.drop_dims("receiver_depth")
         .assign(of_links)
         .assign_coords(
             receiver_depth=variable("receiver_depth", *positions),
-            hydrophone=variable("hydrophone", ("hydrophone",), receiver.array_m),
+            hydrophone=variable("hydrophone", ("hydrophone",), offsets),
         )
     )
 

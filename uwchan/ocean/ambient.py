@@ -45,5 +45,5 @@ class Ambient(Model):
     def level_db(self, carrier_hz: float, bandwidth_hz: float, wind_m_s: float) -> float:
         """In dB re 1 µPa, over the band."""
         low, high = carrier_hz - bandwidth_hz / 2, carrier_hz + bandwidth_hz / 2
-        frequencies = np.r_[low, np.geomspace(max(low, min(_LOWEST_HZ, high)), high, 256)]
-        return float(10 * np.log10(np.trapezoid(self.density(frequencies, wind_m_s), frequencies)))
+        edges = np.r_[low, np.geomspace(max(low, min(_LOWEST_HZ, high)), high, 256)]
+        return float(10 * np.log10(self.density((edges[1:] + edges[:-1]) / 2, wind_m_s) @ np.diff(edges)))

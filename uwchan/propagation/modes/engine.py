@@ -52,8 +52,8 @@ class Modes:
         assert scenario.taps
         taps = Taps(bandwidth_hz=scenario.taps.bandwidth_hz)
         engine = "modes" if stand_alone(scenario) else "auto"
-        return scenario.model_copy(
-            update={"title": "", "ambient": None, "beams": Beams(), "taps": taps, "engine": engine}
+        return scenario.without_levels().model_copy(
+            update={"title": "", "beams": Beams(), "taps": taps, "engine": engine}
         )
 
     def files(self, problem: Scenario) -> list[Path]:
@@ -112,7 +112,7 @@ def _obstacle(scenario: Scenario) -> str | None:
     lowest, highest = scenario.source.angles_deg
     asks_for_paths = {
         "`engine: rays`": scenario.engine == "rays",
-        "motion": scenario.motion,
+        "motion": scenario.moving,
         "`spacing: fit`": scenario.taps.spacing,
         "`gains: carrier`": scenario.taps.gains == "carrier",
         "source.angles_deg": min(-lowest, highest) < _FULL_FAN_DEG,
