@@ -45,7 +45,9 @@ def snr_by_images(scenario, depths, distance):
     hz = broadband.band(carrier, bandwidth / 0.8, 600)
     sea = {"depth": 40, "speed": 1500, "source": 10, "distance": distance, "orders": 25}
     sea["db_km"] = broadband.absorption_db_km(hz, 10, 35, 20)
-    sea["seabed"] = lambda hz, grazing: broadband.reflection(hz, grazing, (1600 / 1500, 1700 / 1027, 0.8, 0, 0))
+    sea["seabed"] = lambda hz, grazing: broadband.reflection(
+        hz, grazing, (1600 / 1500, 1700 / 1027, 0.8, 0, 0)
+    )
     energy = np.mean([abs(broadband.flat_sea(hz, receiver=depth, **sea)) ** 2 for depth in depths])
     return 170 + 10 * np.log10(energy) - noise_db(carrier - bandwidth / 2, carrier + bandwidth / 2, 8, 1)
 
