@@ -62,7 +62,8 @@ class Kept:
 def keep_paths(arrivals: xr.Dataset, taps: Taps) -> Kept:
     """The paths within `taps.dynamic_range_db` of their link's strongest."""
     paths, links = paths_of(arrivals), arrivals["path_count"].size
-    level, spectra = abs(paths.gain), None
+    level: np.ndarray = abs(paths.gain)
+    spectra = None
     if (
         taps.bandwidth_hz
         and taps.gains == "band"

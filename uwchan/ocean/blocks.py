@@ -202,7 +202,7 @@ class Material(Model):
     def _stratum(self, water_speed: float, water_density: float) -> Stratum:
         typed = self.model_dump(exclude={"name", "layers"}, exclude_none=True)
         if not self.name:
-            return Stratum(**{"thickness_m": math.inf} | typed)
+            return Stratum(typed.pop("thickness_m", math.inf), **typed)
         ratios = SEABEDS[self.name]
         named = Stratum(
             math.inf,
