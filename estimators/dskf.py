@@ -1,6 +1,7 @@
 """DSKF: the estimator for long channels that move."""
 
 import math
+import operator
 from collections.abc import Callable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,9 @@ from estimators.base import Complex, Estimator, Real
 from estimators.catalogue import algorithm
 from estimators.costs import Cost, vector_seconds
 from estimators.kernels import aligned
-from estimators.kernels.dskf.forecast import forecast
 from estimators.kernels.dskf.state import (
     ALONE,
+    EMPTY,
     HEARD,
     KEPT,
     MOST_HARM,
@@ -34,6 +35,7 @@ from estimators.kernels.dskf.state import (
 if TYPE_CHECKING:
     from estimators.kernels.dskf.refit import Fit
 
+_ARRAYS = operator.attrgetter(*(f"_{name}" for name in State._fields))
 _REFIT_SECONDS = 3e-7  # a sample, over a run of 5,000 samples
 _ROUNDS, _THOROUGH_ROUNDS = 2, 6  # of a refit as the filter runs, and of the one for `estimate`
 
@@ -71,7 +73,7 @@ class DopplerSparseKalmanFilter(Estimator):
 
     @property
     def _state(self) -> State:
-        return State(*(getattr(self, f"_{name}") for name in State._fields))
+        return State._make(_ARRAYS(self))
 
     def finish(self) -> None:
         """Fit the still model afresh to all its samples, if they are still held: up to 9 a tap."""
@@ -129,17 +131,17 @@ class DopplerSparseKalmanFilter(Estimator):
         state.rows[TOTAL_PRECISION, :length], state.rows[KEPT, :length] = fit.precision, fit.kept
 
     def _taps(self) -> Complex:
-        return self._mixed_with(aligned.conjugate(self._state.vectors[MOVING], self.length))
+        state = self._state
+        share = state.scalars["moving_share"][0]
+        return aligned.conjugate(state.vectors[STILL] * (1 - share) + state.vectors[MOVING] * share, self.length)
 
     def _taps_ahead(self, samples_ahead: float) -> Complex:
         state = self._state
-        return (
-            self._mixed_with(forecast(state, samples_ahead))
-            if state.scalars["moving_share"]
-            else self._taps()
-        )
+        share, samples = state.scalars["moving_share"][0], state.scalars["filled"][0] + samples_ahead
+        if not share:
+            return self._taps()
+        from estimators.kernels.dskf.forecast import forecast
 
-    def _mixed_with(self, moving: Complex) -> Complex:
-        state = self._state
-        share = float(state.scalars["moving_share"][0])
-        return (1 - share) * aligned.conjugate(state.vectors[STILL], self.length) + share * moving
+        taps, steps = np.empty(self.length, np.complex128), np.empty((EMPTY, 4))
+        forecast(state.vectors, state.rows, state.margined, state.bank, steps, share, samples, taps)
+        return taps

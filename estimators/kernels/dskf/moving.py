@@ -56,17 +56,17 @@ def follow(state: State, trust: float, usual: float, damper: float) -> None:
     vectors, rows, bank = state.vectors, state.rows, state.bank
     phase, turn = vectors[PHASE], vectors[TURN]
     clear(vectors[OWN_GRADIENT_HALF])
-    _add_between(state, vectors[OWN_GRADIENT], vectors[OWN_GRADIENT_HALF], 1)
+    add_between(rows, state.margined, vectors[OWN_GRADIENT], vectors[OWN_GRADIENT_HALF], 1)
     for j in range(0, rows.shape[1], WIDTH):
         precision, doppler = load(rows, PRECISION, j) * trust, load(rows, DOPPLER, j)
         inverse = damper / maximum(precision, usual)
         cos, sin = load(phase, 0, j), load(phase, 1, j)
-        next_cos, next_sin = _times(cos, sin, load(turn, 0, j), load(turn, 1, j))
+        next_cos, next_sin = times(cos, sin, load(turn, 0, j), load(turn, 1, j))
         store(phase, 0, j, next_cos)
         store(phase, 1, j, next_sin)
         for half in range(2):
             row, gradient = 2 * (j // WIDTH) + half, vectors[OWN_GRADIENT + half]
-            seen_real, seen_imag = _times(
+            seen_real, seen_imag = times(
                 load(gradient, 0, j), load(gradient, 1, j), cos * trust, sin * -trust
             )
             seen_real += precision * load(bank, row, 0)
@@ -84,18 +84,19 @@ def follow(state: State, trust: float, usual: float, damper: float) -> None:
             store(bank, row, WIDTH, imag)
             # Out of the frame, as a straight line from the last sample through the next block.
             real_rate, imag_rate = real_rate - doppler * imag, imag_rate + doppler * real
-            real, imag = _times(real, imag, next_cos, next_sin)
-            real_rate, imag_rate = _times(real_rate, imag_rate, next_cos, next_sin)
+            real, imag = times(real, imag, next_cos, next_sin)
+            real_rate, imag_rate = times(real_rate, imag_rate, next_cos, next_sin)
             store(vectors[MOVING + half], 0, j, real - real_rate * (0.5 + 0.5 / BLOCK_SIZE))
             store(vectors[MOVING + half], 1, j, imag - imag_rate * (0.5 + 0.5 / BLOCK_SIZE))
             store(vectors[STEP + half], 0, j, real_rate * (1 / BLOCK_SIZE))
             store(vectors[STEP + half], 1, j, imag_rate * (1 / BLOCK_SIZE))
     for vector in range(MOVING, STEP + 1, 2):
-        _add_between(state, vectors[vector + 1], vectors[vector], 0)
+        add_between(rows, state.margined, vectors[vector + 1], vectors[vector], 0)
 
 
 @part
-def _times(real: Any, imag: Any, cos: Any, sin: Any) -> Any:
+def times(real: Any, imag: Any, cos: Any, sin: Any) -> Any:
+    """The product of two complex numbers, by their parts."""
     return real * cos - imag * sin, real * sin + imag * cos
 
 
@@ -117,9 +118,8 @@ def _step(bank: Any, row: int, at: int, tracker: int, seen: Any, precision: Any,
 
 
 @part
-def _add_between(state: State, source: Any, target: Any, offset: int) -> None:
+def add_between(rows: Any, margined: Any, source: Any, target: Any, offset: int) -> None:
     """Add the source as it is half a tap later, for an offset of 1, or half a tap earlier, for 0."""
-    margined = state.margined
     for row in range(2):
         for j in range(0, source.shape[1], WIDTH):
             store(margined, row, REACH + j, load(source, row, j))
@@ -129,6 +129,6 @@ def _add_between(state: State, source: Any, target: Any, offset: int) -> None:
             after, before = REACH + offset + j + i, REACH + offset + j - i - 1
             real += (load(margined, 0, after) + load(margined, 0, before)) * PULSE[i]
             imag += (load(margined, 1, after) + load(margined, 1, before)) * PULSE[i]
-        is_tap = load(state.rows, IS_TAP, j)
+        is_tap = load(rows, IS_TAP, j)
         store(target, 0, j, load(target, 0, j) + real * is_tap)
         store(target, 1, j, load(target, 1, j) + imag * is_tap)

@@ -48,8 +48,8 @@ STILL, SUMS = 0, 1  # the still model, and the sum of its measurements times the
 MOVING, MOVING_HALF, STEP, STEP_HALF = 2, 3, 4, 5  # the moving model, and what each sample adds to it
 GRADIENT, OWN_GRADIENT, OWN_GRADIENT_HALF = 6, 7, 8  # from each set of errors
 PHASE, TURN = 9, 10  # of each tap's turning frame, and its turn in a block
-ESTIMATE, HELD_TRUTH = 11, 12  # for `track`
-VECTOR_COUNT = 13
+ESTIMATE, ESTIMATE_HALF, HELD_TRUTH = 11, 12, 13  # scratch for `track` and `predict`
+VECTOR_COUNT = 14
 
 # The real rows, with a value for each tap.
 IS_TAP = 0  # 0 in the padding
