@@ -9,6 +9,7 @@ from importlib import import_module
 AREAS = (
     "kernels",
     "rskf",
+    "dskf",
     "experiment",
     "propagation",
     "channel",

@@ -133,7 +133,9 @@ class DopplerSparseKalmanFilter(Estimator):
     def _taps(self) -> Complex:
         state = self._state
         share = state.scalars["moving_share"][0]
-        return aligned.conjugate(state.vectors[STILL] * (1 - share) + state.vectors[MOVING] * share, self.length)
+        return aligned.conjugate(
+            state.vectors[STILL] * (1 - share) + state.vectors[MOVING] * share, self.length
+        )
 
     def _taps_ahead(self, samples_ahead: float) -> Complex:
         state = self._state

@@ -30,13 +30,12 @@ from estimators.kernels.dskf.state import (
 from estimators.kernels.lanes import load, maximum, splat, store, total
 from estimators.kernels.vectors import exp
 
-INTERVAL = 8  # blocks from one choice to the next
 # Two places share each path's evidence.
 _TEMPERING = 0.5
-# The chance that a place has changed its kind in an interval.
+# The chance that a place has changed its kind since the last choice.
 _SWITCH = 0.01
-# The Doppler's sums fade by the first factor in each interval, and by the second with each tap of distance.
-_LASTING, _SHARING = 15 / 16, 0.6
+# The Doppler's sums fade by the first factor at each choice, and by the second with each tap of distance.
+_LASTING, _SHARING = 15 / 16, 0.7
 
 
 @part

@@ -7,7 +7,7 @@ import numba
 
 from estimators.kernels.aligned import WIDTH
 from estimators.kernels.compiler import BLOCK, MATRIX, VECTORS, kernel, part
-from estimators.kernels.dskf.choice import INTERVAL, choose
+from estimators.kernels.dskf.choice import choose
 from estimators.kernels.dskf.measure import correlate, set_precisions, weigh_errors
 from estimators.kernels.dskf.moving import follow, limit_gains
 from estimators.kernels.dskf.state import (
@@ -35,6 +35,8 @@ from estimators.kernels.dskf.whitening import whiten
 from estimators.kernels.lanes import load, splat, store, total
 from estimators.kernels.vectors import deviation, squared
 
+# Blocks from one choice of trackers to the next. Each is a step of EM, so a young filter takes more of them.
+_INTERVAL, _EAGER_INTERVAL, _YOUTH = 8, 2, 128
 # The estimate passes from one model to the other between log-odds of ± the first. They stop at ± the second.
 _DECISIVE, _CERTAIN = 4.0, 16.0
 # Errors up to this many times the power of d are no evidence of harm. After a jump they have twice its power.
@@ -113,9 +115,9 @@ def _end_block(state: State, block: Any, is_complex: bool) -> None:
     for n in range(BLOCK_SIZE):
         is_heard |= squared(block[n, HEARD]) > SILENCE
     trust, usual, damper = _learn(state, block, is_complex) if is_sent and is_heard else (0.0, 1.0, 0.0)
-    follow(state, trust, usual, damper)
-    if trust and scalars.blocks % INTERVAL == 0:
+    if trust and scalars.blocks % (_EAGER_INTERVAL if scalars.blocks <= _YOUTH else _INTERVAL) == 0:
         choose(state)
+    follow(state, trust, usual, damper)
     scalars.recorded += BLOCK_SIZE * is_sent
     scalars.age += BLOCK_SIZE * is_sent
     for row in range(len(lines)):
