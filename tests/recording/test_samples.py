@@ -66,3 +66,10 @@ def test_swapped_files_are_refused(names):
     # The recordings fill this band, so only their order is left to refuse.
     with pytest.raises(uwchan.InputError, match="looks like a recording"):
         estimate(*names, carrier_hz=1500, bandwidth_hz=1000)
+
+
+@pytest.mark.parametrize("method", ["RSKF", "IPNLMS"])
+def test_a_named_estimator_finds_the_same_strongest_path(method):
+    channel = estimate("lake-sent", "lake-packet", method=method)
+    assert strongest_s(channel) == pytest.approx(0.05, abs=2e-4)
+    assert channel.attrs["residual_db"] < -10

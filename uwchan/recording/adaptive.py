@@ -9,7 +9,6 @@ from scipy import fft
 import estimators
 from uwchan.recording.fit import Frame
 from uwchan.recording.matching import misses_frequencies, random_phases
-from uwchan.recording.pair import FADE
 
 # A short record is played again until the estimator has had this many rows a tap, and in all.
 SETTLING = (20, 5000)
@@ -19,7 +18,8 @@ def adaptive_taps(method: str, frame: Frame, progress: Callable[[int, int], None
     """The taps with which the estimator ends."""
     length, end = len(frame.lags), np.flatnonzero(frame.recorded)[-1] + 1
     x, d = np.pad(frame.x, (0, length - 1)), frame.heard
-    if misses_frequencies(frame.x, frame.x[-FADE - max(len(frame.x) // 8, 2 * FADE) :]):
+    running = np.cumsum(np.abs(x) ** 2)
+    if misses_frequencies(frame.x, frame.x[running.searchsorted(0.75 * running[-1]) :]):
         # An estimator forgets, and would know only the end of a sweep. One all-pass filter on both signals
         # spreads every frequency over the whole record, and leaves the channel between them as it was.
         both = fft.ifft(fft.fft([x, d]) * random_phases(len(x), np.iscomplexobj(x)))
