@@ -3,12 +3,13 @@ import pytest
 from scipy import signal
 
 from tests.recording.links import PASSBAND, Link, as_arrays, as_wavs, noisy, probe, sparse_taps, white
+from uwchan import InputError
 from uwchan.recording import pair, reading
 from uwchan.recording.estimate import estimate_channel
 
 
 def refused(message, paths, **options):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         estimate_channel(*paths, **options)
 
 

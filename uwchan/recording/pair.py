@@ -107,7 +107,7 @@ def read_pair(sent_path: Path, received_path: Path, options: Options) -> Pair:
     sent = without_offset(read_signal(sent_path, rate, options.sent_track, "--sent-track", iq))
     received = without_offset(read_signal(received_path, rate, options.track, "--track", iq))
     if rate and not any(is_array_file(each.path) or each.rate == rate for each in (sent, received)):
-        raise ValueError(
+        raise InputError(
             f"{sent.path}: its header says {sent.rate:g} Hz, not {rate:g}; leave out --sample-rate"
         )
     band = choose_band(sent, received, options.carrier_hz, options.bandwidth_hz)
@@ -132,6 +132,6 @@ def _check_length(signal: Signal, tap_rate: float) -> None:
     count = round(len(signal.samples) / signal.rate * tap_rate)
     amount = f"{signal.path}: it makes {count:,} samples at the bandwidth of {tap_rate:g} Hz"
     if count < least:
-        raise ValueError(f"{amount}; give a signal of at least {least}")
+        raise InputError(f"{amount}; give a signal of at least {least}")
     if count > most:
-        raise ValueError(f"{amount}, over the limit of {most:,}; give a part of it, or a lower --bandwidth")
+        raise InputError(f"{amount}, over the limit of {most:,}; give a part of it, or a lower --bandwidth")
