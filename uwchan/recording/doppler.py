@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import fft
 
+from uwchan.core.limits import MAX_DOPPLER_SCALE, MAX_OSCILLATOR_SHIFT
 from uwchan.dsp.baseband import energy
 from uwchan.dsp.convolution import convolve
 from uwchan.recording.fit import Frame, LeastSquares, frame_of
@@ -17,8 +18,6 @@ from uwchan.recording.matching import find_arrival, stands_out
 from uwchan.recording.pair import Receiver, Timing
 from uwchan.recording.probe_band import INNER_EDGE, Band
 
-MAX_DOPPLER_SCALE = 0.005
-MAX_OSCILLATOR_SHIFT = 0.02
 MAX_SWEEP_SCALE = 0.03
 MAX_STEPS = 512
 PIECE = 2048

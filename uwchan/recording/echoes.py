@@ -96,9 +96,8 @@ def _evidence(repeats: Repeats, residual: np.ndarray, fitted: slice) -> tuple[np
     # A fit soaks up the noise of its own rows.
     unfitted = np.delete(white, fitted)[np.delete(recorded, fitted)]
     noise = noise_floor(unfitted if len(unfitted) >= FEWEST_ROWS / 2 else white[recorded])
-    alone = repeats.correlate(np.abs(white) ** 2, squares).sum(axis=0) * min(
-        repeats.duration / FEWEST_ROWS, 1
-    )
+    alone = repeats.correlate(np.abs(white) ** 2, squares).sum(axis=0)
+    alone *= min(repeats.duration / FEWEST_ROWS, 1)
     quiet = np.maximum(noise * repeats.correlate(recorded * 1.0, squares).sum(axis=0), 1e-9 * alone.max())
     together = _power(repeats.correlate(white, repeats.pieces))
     return together / np.maximum(alone, quiet), together / quiet

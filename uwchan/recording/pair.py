@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from uwchan.core.errors import InputError
 from uwchan.core.limits import RECORDED_BAND_SAMPLES
 from uwchan.dsp.baseband import envelope, turns
 from uwchan.recording.cleaning import clipped_share, impulses, without_offset

@@ -3,8 +3,9 @@
 import numpy as np
 
 from uwchan.core.errors import InputError
+from uwchan.core.limits import MAX_DOPPLER_SCALE
 from uwchan.dsp.baseband import energy
-from uwchan.recording.doppler import MAX_DOPPLER_SCALE, sharpening
+from uwchan.recording.doppler import sharpening
 from uwchan.recording.fit import Frame, residual_share
 from uwchan.recording.matching import correlate, misses_frequencies, noise_like
 from uwchan.recording.order import are_swapped

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import fft
 
-from uwchan.core.limits import MAX_RECORDED_TAPS
+from uwchan.core.limits import MAX_DOPPLER_SCALE, MAX_RECORDED_TAPS
 from uwchan.dsp.baseband import energy, envelope, turns
-from uwchan.recording.doppler import MAX_DOPPLER_SCALE, find_doppler
+from uwchan.recording.doppler import find_doppler
 from uwchan.recording.fit import Frame, Repeats, frame_of
 from uwchan.recording.matching import Arrival, find_arrival, matched, period
 from uwchan.recording.packets import (
