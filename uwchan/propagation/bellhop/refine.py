@@ -114,10 +114,8 @@ class Refiner:
                 break
             traced = self.runner.trace(fans, step, next(stems))
             change = energy_change_db(before.paths, traced.paths, self.setup)
-            worth = self._worth(
-                is_unsettled=quantile(change, 0.95) > SETTLED_ENERGY_DB,
-                is_rough=quantile(change, 0.5 if self.setup.medium.refracts else 0.95) > CLOSE_ENERGY_DB,
-            )
+            most = quantile(change, 0.95)
+            worth = self._worth(is_unsettled=most > SETTLED_ENERGY_DB, is_rough=most > CLOSE_ENERGY_DB)
             if not len(traced.paths) or _widest(fans).spacing < FINER * _FINEST_SPACING_DEG:
                 break
         return traced, change
