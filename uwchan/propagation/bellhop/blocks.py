@@ -72,12 +72,14 @@ def _seconds(setup: Setup) -> float:
     share = np.ptp(angles) / len(angles)
     paths = 1 + float(np.sum(arrives * ends**2)) * share / depth / max(setup.reach, depth)
     if setup.free_beams:
-        points = (crossings + lengths / shot.step_m)[arrives].mean() if arrives.any() else 0
+        step = shot.step_m / (1 if medium.refracts else 2)  # narrow beams shorten a long step
+        points = (crossings + lengths / step)[arrives].mean() if arrives.any() else 0
         searched = max(FEWEST_BEAMS, 20 * paths)
         # The more rows a profile has, the more runs it takes to settle.
-        runs = np.clip(1.5 * math.sqrt(len(medium.depths)), 2, 10)
+        runs = np.clip(1.5 * math.sqrt(len(medium.depths)), 4, 10)
         points *= searched / 2 + runs * min(6 * paths * shot.links, FINER * searched)
     else:
         points = (crossings + lengths / shot.step_m).mean() * len(shot.angles)
-        points += min(2 * FINER * points, 4e7) * (points < 5e6)
-    return 0.05 + 1e-7 * float(points) + 2e-5 * paths * shot.links
+        points *= 1 + 2 * FINER * (setup.as_written and points < 5e6)  # the runs that measure its error
+    overhead = 0.25 if setup.reach < depth else 0.05  # steep fans take more runs
+    return overhead + 1e-7 * float(points) + 2e-5 * paths * shot.links

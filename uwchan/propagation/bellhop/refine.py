@@ -59,7 +59,8 @@ class Refiner:
         self.fans, self.finds_all = first_fans(moved, self.pilot), True
         if not setup.free_beams:
             given = given_fan(setup, setup.shot.angles)
-            self.finds_all = not setup.as_written and given.spacing <= min(fan.spacing for fan in self.fans)
+            searched = min(fan.spacing for fan in self.fans)
+            self.finds_all = not setup.as_written and given.spacing < 2 * searched
             self.fans = [given]
         self.runner = Runner(setup, self.pilot, pool, lambda points: advance(points / self.expected))
         self.step_m = self._step_for(self.fans, FINER if setup.free_beams else 1, setup.shot.step_m)
