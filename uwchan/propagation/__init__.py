@@ -1,1 +1,1 @@
-"""From a scenario to arrivals and transmission loss. The only importer of arlpy and pelagic."""
+"""From a scenario to the sound on its links, by rays or modes. The only importer of arlpy and pelagic."""
