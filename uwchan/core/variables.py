@@ -25,7 +25,7 @@ _LINKS: Table = {
     "step_change_db": ("dB", "relative change in the link's taps between the last two steps"),
     "settled": (
         "1",
-        "whether more beams and a shorter step left the link as it was",
+        "whether more beams and a shorter step left the link as it was, which does not make rays right",
         {"flag_values": np.array([-1, 0, 1], np.int8), "flag_meanings": "unchecked unsettled settled"},
     ),
     "source_sound_speed": ("m s-1", "sound speed at the source"),
