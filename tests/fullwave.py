@@ -43,10 +43,10 @@ def field(ocean, frequency_hz, source_depths, receiver_depths, ranges, steepest_
     """
     sources, receivers, ranges = (np.atleast_1d(x) * 1.0 for x in (source_depths, receiver_depths, ranges))
     omega = 2 * np.pi * frequency_hz
-    depths, squares = _slabs(ocean, omega, np.r_[sources, receivers])
+    wavenumbers, weights = _contour(ocean, omega, ranges, steepest_deg, max(*sources, *receivers))
+    depths, squares = _slabs(ocean, omega, np.r_[sources, receivers], 500 / abs(wavenumbers[-1]))
     upper = depths.searchsorted(np.minimum.outer(sources, receivers))
     lower = depths.searchsorted(np.maximum.outer(sources, receivers))
-    wavenumbers, weights = _contour(ocean, omega, ranges, steepest_deg, max(*sources, *receivers))
     total = np.zeros((len(sources), len(receivers), len(ranges)), complex)
     for start in range(0, len(wavenumbers), 2000):
         k, weight = wavenumbers[start : start + 2000], weights[start : start + 2000]
@@ -92,10 +92,10 @@ def _contour(ocean, omega, ranges, steepest_deg, deepest):
     return k, step * slope * taper
 
 
-def _slabs(ocean, omega, wanted):
+def _slabs(ocean, omega, wanted, thickest):
     """Depths between which k² is all but linear, and k² at the two Gauss points of each slab."""
     knots, speeds = np.asarray(ocean.profile, float).T
-    cuts = [wanted]
+    cuts = [wanted, np.arange(0, knots[-1], thickest)]
     for (top, bottom), change in zip(pairwise(knots), np.diff((omega / speeds) ** 2), strict=True):
         count = np.cbrt(abs(change) * (bottom - top) ** 2 / 0.05)
         cuts.append(np.linspace(top, bottom, int(count) + 2))
@@ -136,7 +136,7 @@ def _seabed_slope(ocean, omega, k):
     """p′/p in the water at the seabed."""
 
     def squared(speed, loss):
-        return (omega / speed * (1 - 1j * loss * NEPERS_PER_DB / (2 * np.pi))) ** 2
+        return (omega / (speed * (1 + 1j * loss * NEPERS_PER_DB / (2 * np.pi)))) ** 2
 
     rock = ocean.seabed
     decay = np.sqrt(k**2 - squared(rock.speed, rock.loss))

@@ -28,7 +28,7 @@ def names(scenario):
 
 
 OCEANS = {
-    "two ducts": ocean(3000, 1000, TWO_DUCTS, "sand", 4, [6, 50], 3000),
+    "two ducts": ocean(2000, 700, TWO_DUCTS, "sand", 4, [6, 50], 2000),
     "shear": ocean(1500, 500, TWO_DUCTS, "chalk", 14, 46, [600, 1000]),
     "layers": ocean(1000, 500, TWO_DUCTS, over("limestone", mud=3, sand=1), 14, 46, 1500),
     "close by": ocean(1000, 400, TWO_DUCTS, "clay", 14, [14, 59], [30, 200]),
@@ -37,7 +37,10 @@ OCEANS = {
     "a wave along the seabed": ocean(60, 30, LEVEL, "limestone", 19, 19.5, 500),
     "a head wave": ocean(200, 100, LEVEL, {"name": "clay", "attenuation_db_wavelength": 0}, 8, 17, 800),
     "a band down to 0 Hz": ocean(250, 500, LEVEL, "sand", 8, 17, 400),
-    "absorption by depth": ocean(25000, 4000, [[0, 1540], [2, 1538], [6, 1470]], "gravel", 1, [1.5, 5], 900),
+    "one mode left": ocean(250, 100, LEVEL, "sand", 8, 17, 50_000),
+    "within a wavelength": ocean(250, 100, LEVEL, "sand", 8, [8, 17], [1, 5]),
+    "a thick layer": ocean(500, 200, LEVEL, over("basalt", clay=100), 5, 10, 1000),
+    "absorption by depth": ocean(25000, 4000, [[0, 1540], [2, 1538], [6, 1470]], "gravel", 1, [1.5, 5], 400),
 }
 
 
@@ -78,6 +81,11 @@ def test_shadows_where_rays_are_ten_decibels_out(carrier, profile, depths, range
     found = fullwave.response_of_taps(channel, carrier * (1 + np.linspace(-0.4, 0.4, 101) / 3))
     assert fullwave.level_db(found) == pytest.approx(levels, abs=0.3)
     assert channel["tap_engine"].all()
+
+
+def test_a_link_too_faint_to_check_is_in_shadow():
+    channel = uwchan.simulate(ocean(30, 10, LEVEL, "sand", 8, 17, [300, 20_000]))
+    assert channel["gain_db"].notnull().values.tolist() == [True, False]
 
 
 def test_a_lost_mode_is_noticed(monkeypatch):
@@ -134,5 +142,5 @@ def test_water_too_shallow_for_rays_is_refused_if_paths_are_needed():
 
 
 def test_a_near_range_that_is_too_dear_does_not_hold_back_a_far_one(tmp_path):
-    scenario = load_scenario(ocean(12000, 2000, TWO_DUCTS, "clay", 40, 50, [0, 20, 4000]))
+    scenario = load_scenario(ocean(9000, 200, TWO_DUCTS, "clay", 40, 50, [0, 20, 4000]))
     assert solve(Modes(), scenario, tmp_path)["modes_start"].notnull().values.tolist() == [False, False, True]

@@ -14,6 +14,8 @@ from uwchan.propagation.modes.plan import Complexes, Floats, Plan
 _NEPERS_PER_M_IN_DB_KM = np.log(10) / 20_000
 # The modes too steep to matter are replaced by this many shapes, which let the others bend at the seabed.
 _BENDS = 6
+# A sharp thermocline needs more polynomials than the waves do, and up to this degree they cost little.
+_CHEAP_DEGREE = 700
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Column:
         self._guide = guide = plan.guide
         self._carrier_hz = plan.carrier_hz
         phase = np.pi * plan.terms(plan.band[1])
-        self._degrees = np.arange(1, phase + 4 * np.cbrt(phase) + 2 * _BENDS, 2, dtype=int)
+        degree = max(phase + 4 * np.cbrt(phase) + 2 * _BENDS, min(3 * phase, _CHEAP_DEGREE))
+        self._degrees = np.arange(1, degree, 2, dtype=int)
         self._scales = np.sqrt((2 * self._degrees + 1) / guide.depth)
         count, lesser = len(self._degrees), np.minimum.outer(self._degrees, self._degrees)
         stiffness = np.outer(self._scales, self._scales) * lesser * (lesser + 1) / (2 * guide.depth)

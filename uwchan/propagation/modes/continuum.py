@@ -10,6 +10,7 @@ from uwchan.propagation.modes.roots import outgoing
 # The contour runs above the poles, far enough to damp the sum's repeats in range by this many nepers.
 _DAMPING = 12
 _BLOCK_VALUES = 2**16
+_GAUSS = np.polynomial.legendre.leggauss(64)
 
 
 def whole_field(rigid: RigidModes, plan: Plan) -> Complexes:
@@ -45,21 +46,24 @@ def _contour(plan: Plan, frequency_hz: float) -> tuple[Complexes, Complexes]:
     """Points and weights, faded out beyond the wavenumbers that matter."""
     least, greatest = plan.wavenumbers(frequency_hz)
     step, fade = 2 * np.pi / plan.period_m, plan.fade
-    along = np.arange(max(least - 7 * fade, step), greatest + 8 * fade, step)
-    # Leaving the origin slowly spares the sum an error from that end.
-    rise = np.tanh(along / (8 * step))
-    lift = 1j * _DAMPING / plan.period_m * rise
-    points = (along + lift) * rise
-    weights = step * rise + (along + 2 * lift) * (1 - rise**2) / 8
-    weights *= erfc((points - greatest) / fade - 4) / 2
-    if least > 7 * fade:
+    corner = (1 + 1j) * _DAMPING / plan.period_m
+    points = corner + np.arange(max(least - 7 * fade, 0), greatest + 8 * fade, step)
+    weights = np.full(len(points), step, complex)
+    if least <= 7 * fade:
+        # An even sum is exact only if it has no ends, so Gauss's rule leads from the origin and hands over.
+        width = 2.5 * step
+        nodes, shares = (_GAUSS[0] + 1) / 2, _GAUSS[1] / 2
+        weights *= erfc(5 - (points - corner) / width) / 2
+        weights = np.r_[corner * shares, 10 * width * shares * erfc(10 * nodes - 5) / 2, weights]
+        points = np.r_[corner * nodes, corner + 10 * width * nodes, points]
+    else:
         weights *= erfc((least - points) / fade - 3) / 2
-    return points, weights
+    return points, weights * erfc((points - greatest) / fade - 4) / 2
 
 
 def _bessel(phase: Complexes) -> Complexes:
     """J₀, by its quicker form wherever that is as good."""
     values = (outgoing(phase) + outgoing(phase.conj()).conj()) / 2
-    near = abs(phase) < 300
+    near = abs(phase) < 1000
     values[near] = jv(0, phase[near])
     return values

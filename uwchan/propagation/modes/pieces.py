@@ -22,8 +22,8 @@ from uwchan.propagation.paths import from_rows
 # The measured error, as a share of its power, under which a link is solved: on its own, and beside rays,
 # which it replaces only if they are worse.
 _TRUSTED = {"modes": 0.01, "auto": 0.04}
-# An unsolved link this far below free space is lost in rounding, and so is in shadow.
-_SILENT = 1e-10
+# A link with less than this share of the power of free space is too near the integral's noise to be checked.
+_SILENT = 1e-12
 
 
 def solve_piece(problem: Scenario, work: Sequence[tuple[np.ndarray, Plan]], workers: int) -> xr.Dataset:
@@ -34,8 +34,9 @@ def solve_piece(problem: Scenario, work: Sequence[tuple[np.ndarray, Plan]], work
         for seconds in (plan.allowance(), MAX_MODES_SECONDS):
             solver = Solver(plan, seconds, frequencies.map)
             impulses = solver.impulses()
-            solved = impulses.error < _TRUSTED[problem.engine]
-            failed = ~solved & (solver.power * plan.ranges**2 > _SILENT)
+            heard = solver.power * plan.ranges**2 > _SILENT
+            solved = heard & (impulses.error < _TRUSTED[problem.engine])
+            failed = heard & ~solved
             if problem.engine != "modes" or not failed.any():
                 break
         else:

@@ -27,6 +27,7 @@ CHECKS = 6
 # Modes pass from the level family to the steep one between these multiples of the refracted ones' span.
 _HANDOVER = (1.3, 2.2)
 _GROUP_SIZE = 32
+_ANGLES = np.arctan(np.geomspace(1e-3, 1e3, 600))
 
 
 def positions(scenario: Scenario) -> list[Floats]:
@@ -52,7 +53,7 @@ class Waveguide:
         assert medium.seabed
         self.depths, self.speeds, self.depth = medium.depths, medium.speeds[:, 0], float(medium.depths[-1])
         self.admittance, self.absorption_db_km = medium.seabed.admittance, medium.absorption_db_km
-        self.sources, self.receivers = sources, receivers
+        self.layers, self.sources, self.receivers = medium.seabed.layers, sources, receivers
 
 
 @dataclass(frozen=True)
@@ -98,14 +99,16 @@ class Plan:
         water = omega / guide.speeds.min()
         # A wave along the seabed is slower than sound, and dies away above it.
         heights = 2 * guide.depth - guide.sources.max() - guide.receivers.max()
-        return omega * self.least_slowness, float(np.hypot(water, min(8 / heights, 2 * water)))
+        # Modes lie at separate angles, so the next few beyond the steepest ray are taken too.
+        vertical = np.sqrt(water**2 - (omega * self.least_slowness) ** 2) + 3 * np.pi / guide.depth
+        return math.sqrt(max(water**2 - vertical**2, 0)), float(np.hypot(water, min(8 / heights, 2 * water)))
 
     def terms(self, frequency_hz: float) -> int:
         """How many modes over a rigid seabed span those wavenumbers, with a few to spare."""
         least = max(self.wavenumbers(frequency_hz)[0] - 3 * self.fade, 0)
         water = 2 * np.pi * frequency_hz / self.guide.speeds.min()
         phase = self.guide.depth * np.sqrt(water**2 - least**2 + self.fade**2)
-        return int(phase / np.pi) + 8
+        return int(phase / np.pi) + 6
 
     def handover(self) -> tuple[float, float]:
         """The squared slownesses between which the level family of modes gives way to the steep one.
@@ -154,25 +157,49 @@ class Plan:
 
 def plan_for(guide: Waveguide, carrier_hz: float, bandwidth_hz: float, ranges: Floats) -> Plan:
     """Follows rays that touch both surface and seabed, from level to vertical, and sums their energy."""
-    angles = np.arctan(np.geomspace(1e-3, 1e3, 600))
-    slowness = np.cos(angles) / guide.speeds.max()
+    slowness = np.cos(_ANGLES) / guide.speeds.max()
     speeds = np.interp((np.arange(16) + 0.5) / 16 * guide.depth, guide.depths, guide.speeds)
-    vertical = np.sqrt(speeds**-2 - slowness[:, None] ** 2)
-    skips = ranges[:, None] / (2 * guide.depth * slowness * np.mean(1 / vertical, axis=1))
-    times = skips * 2 * guide.depth * np.mean(speeds**-2 / vertical, axis=1)
-    clearances = [min(ends.min(), guide.depth - ends.max()) for ends in (guide.sources, guide.receivers)]
-    heard = np.zeros(skips.shape, bool)
+    in_water = _cycle(slowness, speeds, guide.depth / 16).sum(axis=-1)
+    tails, times, totals = [], [], []
     for frequency in carrier_hz + bandwidth_hz * np.linspace(-0.49, 0.5, 4):
-        omega = 2 * np.pi * frequency
-        water = 1j * omega * np.sqrt(guide.speeds[-1] ** -2 - slowness**2)
-        seabed = guide.admittance(frequency, omega * slowness + 0j)
-        bounce = np.log(np.maximum(abs((water - seabed) / (water + seabed)) ** 2, 1e-6))
-        lost = np.maximum(skips - 1, 0) * bounce
-        # Beside a boundary, level rays all but cancel with their echoes.
-        mirrored = np.minimum(np.outer(clearances, omega * np.sin(angles) / guide.speeds.max()), 1) ** 2
-        energy = np.exp(lost - lost.max(axis=1, keepdims=True)) * mirrored.prod(axis=0) * np.gradient(angles)
-        steeper = np.cumsum(energy[:, ::-1], axis=1)[:, ::-1]
-        heard |= steeper >= _NEGLIGIBLE * steeper[:, :1]
-    latest = np.maximum(np.where(heard, times, 0).max(axis=1), ranges / guide.speeds.min())
-    spread = float(np.max(latest - ranges / guide.speeds.max()))
-    return Plan(guide, carrier_hz, bandwidth_hz, ranges, float(slowness[heard.any(axis=0)].min()), spread)
+        length, time = np.stack([in_water, in_water + _in_layers(guide, frequency, slowness)], axis=1)
+        cycles = ranges[:, None, None] / length  # over (range, path in the seabed or not, ray)
+        tails.append(_energy_from(guide, frequency, slowness, cycles))
+        times.append(cycles * time)
+        # Rays more level than the first mode interfere to nothing.
+        periods = frequency * (in_water[1] - slowness * in_water[0])
+        totals.append(tails[-1][:, 0, np.argmax((periods >= 1) | (np.tan(_ANGLES) > 2))])
+    heard = np.array(tails) >= np.max(totals, axis=0)[:, None, None] + np.log(_NEGLIGIBLE)
+    latest = np.maximum(np.where(heard, times, 0).max(axis=(0, 2, 3)), ranges / guide.speeds.min())
+    least, spread = slowness[heard.any(axis=(0, 1, 2))].min(), np.max(latest - ranges / guide.speeds.max())
+    return Plan(guide, carrier_hz, bandwidth_hz, ranges, float(least), float(spread))
+
+
+def _energy_from(guide: Waveguide, frequency_hz: float, slowness: Floats, cycles: Floats) -> Floats:
+    """The logarithm of the energy in each ray and all steeper ones, after that many cycles."""
+    omega = 2 * np.pi * frequency_hz
+    water = 1j * omega * np.sqrt(guide.speeds[-1] ** -2 - slowness**2)
+    seabed = guide.admittance(frequency_hz, omega * slowness + 0j)
+    bounce = np.log(np.maximum(abs((water - seabed) / (water + seabed)) ** 2, 1e-6))
+    # Beside a boundary, level rays all but cancel with their echoes.
+    clearances = [min(ends.min(), guide.depth - ends.max()) for ends in (guide.sources, guide.receivers)]
+    mirrored = np.clip(np.outer(clearances, omega * np.sin(_ANGLES) / guide.speeds.max()), 1e-9, 1) ** 2
+    energies = np.maximum(cycles - 1, 0) * bounce + np.log(mirrored.prod(axis=0) * np.gradient(_ANGLES))
+    return np.logaddexp.accumulate(energies[..., ::-1], axis=-1)[..., ::-1]
+
+
+def _cycle(slowness: Floats, speeds: Floats, height: float) -> Floats:
+    """The range and the time that rays take down and up through slabs, over (2, ray, slab)."""
+    vertical = np.sqrt(np.maximum(speeds**-2 - slowness[:, None] ** 2, 1e-30))
+    return 2 * height * np.array([slowness[:, None] / vertical, speeds**-2 / vertical])
+
+
+def _in_layers(guide: Waveguide, frequency_hz: float, slowness: Floats) -> Floats:
+    """What the layers add to a cycle, as far down as a ray can go and still be heard."""
+    added, lost_db = np.zeros((2, len(slowness))), np.zeros(len(slowness))
+    for layer in guide.layers:
+        cycle = _cycle(slowness, np.array([layer.sound_speed_m_s]), layer.thickness_m)[..., 0]
+        lost_db += layer.attenuation_db_wavelength * frequency_hz * cycle[1]
+        lost_db[slowness * layer.sound_speed_m_s >= 1] = np.inf
+        added += np.where(lost_db < -10 * np.log10(_NEGLIGIBLE), cycle, 0)
+    return added

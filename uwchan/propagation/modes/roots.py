@@ -42,14 +42,15 @@ class Modes:
 
 
 def outgoing(phase: Complexes) -> Complexes:
-    """The Hankel function H₀⁽²⁾, within 0.1% from a phase of 9."""
+    """The Hankel function H₀⁽²⁾, within 0.1% from a phase of 4."""
     inverse = 1 / phase
-    return np.sqrt(inverse) * np.exp(-1j * phase) * (np.sqrt(2j / np.pi) * (1 + 0.125j * inverse))
+    series = 1 + inverse * (1j / 8 - 9 / 128 * inverse)
+    return np.sqrt(2j / np.pi) * np.sqrt(inverse) * np.exp(-1j * phase) * series
 
 
 def find_modes(rigid: RigidModes, plan: Plan) -> Modes:
     guide, frequency = plan.guide, rigid.frequency_hz
-    steepest = np.count_nonzero(rigid.squares.real > plan.wavenumbers(frequency)[0] ** 2) + 1
+    steepest = np.count_nonzero(rigid.squares.real > plan.wavenumbers(frequency)[0] ** 2)
     wanted = np.arange(len(rigid.squares)) <= steepest
     shifts = guide.admittance(frequency, np.sqrt(rigid.squares)) * rigid.at_seabed**2
     aloof = abs(shifts) < _ALOOF * abs(rigid.squares)
