@@ -76,9 +76,9 @@ def _on_drifting_taps(channels: Channels) -> Iterator[Row]:
     for label, setting in {
         "Scenario I": {"channel": "scenario-1"},
         "64 dense taps": {"channel": _random(64)},
-        "64 dense taps, pole 0.95": {"channel": _random(64), "input": STEEP_INPUT["pole 0.95"], "trials": 50},
+        "64 dense taps, pole 0.95": {"channel": _random(64), "input": STEEP_INPUT["pole 0.95"]},
     }.items():
-        rivals = {"estimators": ["RSKF", best], "tuning_trials": 8, "sweep": {"drift": rates}}
+        rivals = {"estimators": ["RSKF", best], "trials": 20, "tuning_trials": 4, "sweep": {"drift": rates}}
         result = _run(channels, noise="gaussian", **setting, **rivals)
         ours, theirs = result.steady_mean_db.transpose("estimator", "drift").values
         for rate, gap in zip(rates, ours - theirs, strict=True):
@@ -90,13 +90,13 @@ def _against_the_best(channels: Channels) -> Iterator[Row]:
     place = np.arange(64)
     pulses = np.sinc(place - 12.4) + 0.8 * np.sinc(place - 23.7) - 0.6 * np.sinc(place - 41.5)
     pulses *= np.sqrt(2.7 / (pulses @ pulses))
-    few = {"trials": 40, "inputs": {"white": "white"} | STEEP_INPUT}
+    few = {"inputs": {"white": "white"} | STEEP_INPUT}
     cases: dict[str, dict[str, Any]] = {
         "Scenario I": {"channel": "scenario-1"},
         "Scenario II": {"channel": "scenario-2"},
         "16 dense taps": {"channel": _random(16), "first": 500},
         "64 dense taps": {"channel": _random(64)},
-        "256 dense taps": {"channel": _random(256), "trials": 8, "first": 2048},
+        "256 dense taps": {"channel": _random(256), "trials": 4, "first": 2048},
         "64 dense taps, stable noise": few | {"channel": _random(64), "noise": "stable"},
         "64 dense taps, mixture noise": few | {"channel": _random(64), "noise": "mixture"},
         "64 dense taps, real": few | {"channel": _random(64), "signals": "real"},
@@ -104,7 +104,7 @@ def _against_the_best(channels: Channels) -> Iterator[Row]:
         "Three sinc pulses": few | {"channel": {"taps": pulses.tolist()}},
     }
     for label, case in cases.items():
-        setting = {"noise": "gaussian", "first": 512, "inputs": INPUTS} | case
+        setting = {"trials": 40, "noise": "gaussian", "first": 512, "inputs": INPUTS} | case
         first, inputs = setting.pop("first"), setting.pop("inputs")
         sweep = {"input": inputs, "snr_db": [0, 20, 40]}
         result = _run(channels, **setting, samples=first + 500, estimators=["RSKF", *PAPERS], sweep=sweep)

@@ -13,6 +13,7 @@ from estimators.catalogue import (
     names,
     parameters,
     precompile,
+    spelled_out,
 )
 from estimators.costs import Cost
 from estimators.dskf import dskf
@@ -54,6 +55,7 @@ __all__ = [
     "rmc",
     "rmee",
     "rskf",
+    "spelled_out",
     "vff_prkrsl",
     "vff_rkrsl",
 ]

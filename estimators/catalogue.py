@@ -18,6 +18,7 @@ Arguments = ParamSpec("Arguments")
 @dataclass(frozen=True)
 class _Entry:
     name: str
+    spelled_out: str
     compose: Callable[..., Estimator]
     defaults: dict[str, Any]
     ranges: dict[str, Range]
@@ -53,7 +54,7 @@ _ENTRIES: dict[str, _Entry] = {}
 
 
 def algorithm(
-    name: str, **ranges: Range
+    name: str, spelled_out: str = "", **ranges: Range
 ) -> Callable[[Callable[Arguments, Estimator]], Callable[Arguments, Estimator]]:
     """List a factory under a name. Its body gets checked arguments, with defaults fitted to the length.
 
@@ -63,7 +64,7 @@ def algorithm(
     def register(compose: Callable[..., Estimator]) -> Callable[..., Estimator]:
         defaults = {key: item.default for key, item in inspect.signature(compose).parameters.items()}
         del defaults["length"]
-        _ENTRIES[_folded(name)] = _Entry(name, compose, defaults, RANGES | ranges)
+        _ENTRIES[_folded(name)] = _Entry(name, spelled_out or name, compose, defaults, RANGES | ranges)
 
         @functools.wraps(compose)
         def factory(length: int, **given: Any) -> Estimator:
@@ -77,6 +78,15 @@ def algorithm(
 def names() -> list[str]:
     """The name of every estimator."""
     return [entry.name for entry in _ENTRIES.values()]
+
+
+def spelled_out(name: str) -> str:
+    """What an estimator's name stands for.
+
+    >>> spelled_out("rls")
+    'recursive least squares'
+    """
+    return _entry(name).spelled_out
 
 
 def create(name: str, length: int, **params: Any) -> Estimator:

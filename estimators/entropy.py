@@ -18,7 +18,7 @@ _LONG_MEMORY = memory(0.996, 20)
 _REGULARISATION = by_length("max(1, L/64)", lambda length: max(1, length / 64))
 
 
-@algorithm("RLS")
+@algorithm("RLS", "recursive least squares")
 def rls(
     length: int, *, forgetting: float = _RLS_MEMORY, regularisation: float = _REGULARISATION
 ) -> Estimator:
@@ -36,7 +36,7 @@ def rls(
     )
 
 
-@algorithm("RMC")
+@algorithm("RMC", "recursive maximum correntropy")
 def rmc(
     length: int,
     *,
@@ -61,7 +61,7 @@ def rmc(
     )
 
 
-@algorithm("RMEE")
+@algorithm("RMEE", "recursive minimum error entropy")
 def rmee(
     length: int,
     *,
@@ -86,7 +86,7 @@ def rmee(
     )
 
 
-@algorithm("CR-RLS")
+@algorithm("CR-RLS", "convex regularised recursive least squares")
 def cr_rls(
     length: int,
     *,
@@ -109,7 +109,7 @@ def cr_rls(
     )
 
 
-@algorithm("CR-RMC")
+@algorithm("CR-RMC", "convex regularised recursive maximum correntropy")
 def cr_rmc(
     length: int,
     *,
@@ -135,7 +135,7 @@ def cr_rmc(
     )
 
 
-@algorithm("CR-RMEE")
+@algorithm("CR-RMEE", "convex regularised recursive minimum error entropy")
 def cr_rmee(
     length: int,
     *,

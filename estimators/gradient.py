@@ -14,7 +14,7 @@ _ENERGY_FLOOR = by_length("L/1000", lambda length: length / 1000)
 _ATTRACTION = by_length("0.008/√L", lambda length: 0.008 / math.sqrt(length))
 
 
-@algorithm("LMS")
+@algorithm("LMS", "least mean squares")
 def lms(length: int, *, step: float = STEP) -> Estimator:
     """Least mean squares: w += μ u e*, where μ is `step`.
 
@@ -26,7 +26,7 @@ def lms(length: int, *, step: float = STEP) -> Estimator:
     return AdaptiveFilter(length, components.gradient(step))
 
 
-@algorithm("NLMS")
+@algorithm("NLMS", "normalised least mean squares")
 def nlms(length: int, *, step: float = 0.5, regularisation: float = _ENERGY_FLOOR) -> Estimator:
     """Normalised LMS: w += μ u e*/(uᴴu + δ), where δ is `regularisation`. It is stable for μ below 2.
 
@@ -36,7 +36,7 @@ def nlms(length: int, *, step: float = 0.5, regularisation: float = _ENERGY_FLOO
     return AdaptiveFilter(length, components.gradient(step), components.normalised(regularisation))
 
 
-@algorithm("IPNLMS")
+@algorithm("IPNLMS", "improved proportionate normalised least mean squares")
 def ipnlms(
     length: int, *, step: float = 0.5, regularisation: float = _ENERGY_FLOOR, proportionality: float = -0.5
 ) -> Estimator:
@@ -58,7 +58,7 @@ def ipnlms(
     )
 
 
-@algorithm("l0-LMS")
+@algorithm("l0-LMS", "least mean squares with an l0 penalty")
 def l0_lms(
     length: int, *, step: float = STEP, penalty_weight: float = _ATTRACTION, penalty_sharpness: float = 10.0
 ) -> Estimator:
@@ -78,7 +78,7 @@ def l0_lms(
     )
 
 
-@algorithm("MCC")
+@algorithm("MCC", "maximum correntropy criterion")
 def mcc(length: int, *, step: float = STEP, kernel_width: float = 4.0) -> Estimator:
     """Maximum correntropy: LMS that ignores errors much larger than σ, the `kernel_width`.
 
@@ -94,7 +94,7 @@ def mcc(length: int, *, step: float = STEP, kernel_width: float = 4.0) -> Estima
     return AdaptiveFilter(length, components.gradient(step), components.correntropy(kernel_width))
 
 
-@algorithm("PMCC")
+@algorithm("PMCC", "proportionate maximum correntropy criterion")
 def pmcc(
     length: int,
     *,

@@ -16,7 +16,7 @@ _LONG_MEMORY = memory(0.9999, 64)
 _REGULARISATION = by_length("30 L/64", lambda length: 30 * length / 64)
 
 
-@algorithm("RKRSL")
+@algorithm("RKRSL", "recursive kernel risk-sensitive loss")
 def rkrsl(
     length: int,
     *,
@@ -44,7 +44,7 @@ def rkrsl(
     )
 
 
-@algorithm("PRKRSL")
+@algorithm("PRKRSL", "proportionate recursive kernel risk-sensitive loss")
 def prkrsl(
     length: int,
     *,
@@ -74,7 +74,7 @@ def prkrsl(
     )
 
 
-@algorithm("VFF-RKRSL")
+@algorithm("VFF-RKRSL", "variable forgetting factor, recursive kernel risk-sensitive loss")
 def vff_rkrsl(
     length: int,
     *,
@@ -102,7 +102,7 @@ def vff_rkrsl(
     )
 
 
-@algorithm("VFF-PRKRSL")
+@algorithm("VFF-PRKRSL", "variable forgetting factor, proportionate recursive kernel risk-sensitive loss")
 def vff_prkrsl(
     length: int,
     *,

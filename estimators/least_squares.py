@@ -10,6 +10,7 @@ Signal = NDArray[Any]
 
 _RUNGS = 4.0 ** np.arange(8)
 _FITTING_ROUNDS = 30
+_SIGNIFICANT = 9.0  # variances of a tap's correction, past which it is a clear error
 
 
 def residual(x: Signal, d: Signal, taps: Signal) -> Signal:
@@ -18,23 +19,36 @@ def residual(x: Signal, d: Signal, taps: Signal) -> Signal:
 
 
 def likelier_taps(x: Signal, d: Signal, taps: Signal, freedom: float) -> Signal:
-    """`taps`, or those of least squares if they would predict new samples better.
+    """Whichever predicts best: `taps`, least squares, or `taps` with only their clear errors corrected.
 
     Each is scored by the likelihood of its residual, less the penalty of generalised cross-validation for the
-    number of values that it fitted. That is `freedom` for `taps`, which may also put errors down to impulses.
+    number of values that it fitted, which for `taps` is `freedom`. Least squares may not plead impulses.
     """
     is_heard, length = d != 0, len(taps)
     count = np.count_nonzero(is_heard)
     if count <= length + 1:
         return taps
+
+    def loss(errors: Signal, fitted: float, is_robust: bool) -> float:
+        powers = abs(errors[is_heard]) ** 2
+        if not powers.any():
+            return -math.inf
+        robust = _impulsive_loss(powers, np.iscomplexobj(errors)) if is_robust else math.inf
+        return min(math.log(powers.mean()), robust) - 2 * math.log(1 - min(fitted, length) / count)
+
     errors = residual(x, d, taps)
-    plain = taps + _correction(x, errors, length)
-    ours, theirs = abs(errors[is_heard]) ** 2, abs(residual(x, d, plain)[is_heard]) ** 2
-    if not (ours.any() and theirs.any()):
-        return plain if ours.any() else taps
-    our_loss = min(math.log(ours.mean()), _impulsive_loss(ours, np.iscomplexobj(errors)))
-    our_loss -= 2 * math.log(1 - freedom / count)
-    return plain if math.log(theirs.mean()) - 2 * math.log(1 - length / count) < our_loss else taps
+    correction = _correction(x, errors, length)
+    left = residual(x, errors, correction)
+    choices = [(loss(errors, freedom, True), taps), (loss(left, length, False), taps + correction)]
+    variance = _energy(left) / (count - length) / _energy(x)
+    if (worst := correction * (abs(correction) ** 2 > _SIGNIFICANT * variance)).any():
+        mended = loss(residual(x, errors, worst), freedom + np.count_nonzero(worst), True)
+        choices.append((mended, taps + worst))
+    return min(choices, key=lambda choice: choice[0])[1]
+
+
+def _energy(signal: Signal) -> float:
+    return float(np.vdot(signal, signal).real)
 
 
 def _correction(x: Signal, errors: Signal, length: int) -> Signal:
@@ -51,17 +65,17 @@ def _correction(x: Signal, errors: Signal, length: int) -> Signal:
         return np.convolve(lags, vector, "valid") - np.correlate(beyond, last, "valid")
 
     correction, direction = np.zeros_like(gradient), gradient
-    size, unexplained = np.vdot(gradient, gradient).real, np.vdot(errors, errors).real
+    size, unexplained = _energy(gradient), _energy(errors)
     for _ in range(2 * length):
         product = gram(direction)
-        curvature = np.vdot(direction, product).real
+        curvature = float(np.vdot(direction, product).real)
         if not curvature > 0:
             break
         step = size / curvature
         if not step * size > 0.01 * unexplained / len(x):
             break
         correction, gradient = correction + step * direction, gradient - step * product
-        unexplained, earlier, size = unexplained - step * size, size, np.vdot(gradient, gradient).real
+        unexplained, earlier, size = unexplained - step * size, size, _energy(gradient)
         direction = gradient + size / earlier * direction
     return correction
 

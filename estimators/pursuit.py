@@ -18,7 +18,9 @@ _STRIDE = by_length("10 ⌈L/40⌉", lambda length: 10 * math.ceil(length / 40))
 _SLOWNESS = 3.5  # a fit's search and short loops take this much longer for each flop than a filter's loops
 
 
-@algorithm("OMP", nonzero=whole(1, LONGEST_WITH_MATRIX, None), stride=whole(1, 10**9))
+@algorithm(
+    "OMP", "orthogonal matching pursuit", nonzero=whole(1, LONGEST_WITH_MATRIX, None), stride=whole(1, 10**9)
+)
 def omp(length: int, *, nonzero: int | None = None, stride: int = _STRIDE) -> Estimator:
     """Orthogonal matching pursuit (Pati, Rezaiifar and Krishnaprasad, 1993) on all the samples so far.
 

@@ -14,7 +14,7 @@ from estimators.kernels.rskf.state import PENDING, WEIGHTS, State, initial_state
 from estimators.least_squares import likelier_taps
 
 
-@algorithm("RSKF")
+@algorithm("RSKF", "robust sparse Kalman filter")
 def rskf(length: int) -> Estimator:
     """Robust sparse Kalman filter. It learns the noise, the sparsity and the rate of change from x and d.
 

@@ -19,7 +19,7 @@ from estimators.kernels.aligned import WIDTH
 
 WIDE = 2 * WIDTH
 # Elsewhere wide lanes take two registers each, and a loop runs out of them.
-HAS_WIDE = "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+HAS_WIDE = "+avx512f" in (getattr(config, "CPU_FEATURES", None) or get_host_cpu_features())
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(64), WIDTH)

@@ -34,6 +34,12 @@ def squared(value: complex) -> float:
 
 
 @part
+def element(vector: Any, i: int) -> complex:
+    """vector[i]"""
+    return complex(vector[0, i], vector[1, i])
+
+
+@part
 def power_at(vector: Any, j: int) -> Any:
     """|vector[j : j + WIDTH]|²"""
     real, imag = load(vector, 0, j), load(vector, 1, j)

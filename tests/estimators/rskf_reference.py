@@ -46,7 +46,8 @@ class Reference:
         self.taps = [Site(row) for row in np.eye(length)]
         self.noise = Mixture(4.0 ** np.arange(8), np.ones(8), 1, is_complex)
         self.noise.shares = 0.5 ** np.arange(1, 9) * 256 / 255
-        self.sparsity = Mixture([0, *4.0 ** np.arange(-14, 1)], [0.2, *[0.8 / 15] * 15], length, is_complex)
+        rungs = 4.0 ** np.arange(-14, 1)
+        self.sparsity = Mixture([0, *rungs], [15 / 4, *np.minimum(1, 4 / length / rungs)], length, is_complex)
         self.guesses, self.block, self.freedom, self.openings = [], [], length, 0
         self.colour = self.last_error = self.tap_energy = self.misfit = self.run = self.next_tap = 0
         self.rate = self.deficit = self.last_correlation = self.scatter = self.paused = self.recorded = 0
@@ -204,8 +205,10 @@ class Reference:
 
     def widen(self, variance):
         """Each tap's belief and its cavity both gain the same variance, and its site is their ratio."""
-        powers = abs(self.w) ** 2
-        for i, added in enumerate(variance * (0.2 + 0.8 * powers / powers.mean())):
+        powers, moves = abs(self.w) ** 2, abs(self.sensitivity) ** 2
+        for i, added in enumerate(
+            variance * (0.2 + 0.3 * powers / powers.mean() + 0.5 * moves / moves.mean())
+        ):
             rest, mean, spread = self.cavity(tap := self.taps[i])
             self.P[i, i] += added
             cavity_precision = 1 / (spread + added) if rest > 0 else 0
@@ -217,7 +220,7 @@ class Reference:
         self.block, growth = [], 8 * self.rate
         if age > 2 * self.length + 16:
             step = np.clip(
-                8 * self.noise.half_parts * np.vdot(scores, lags).real / (self.freedom + 64), -0.5, 0.5
+                8 * self.noise.half_parts * np.vdot(scores, lags).real / (self.freedom + 48), -0.5, 0.5
             )
             growth += step * self.rate / (self.rate + 1 / age) - self.deficit
             self.deficit = np.clip(-growth, 0, 0.5)

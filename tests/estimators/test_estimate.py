@@ -64,6 +64,32 @@ def test_divergence_is_an_error():
         estimators.estimate(x, d, 8, "LMS", step=5)
 
 
+@every_method
+def test_taps_never_explain_d_worse_than_none(method):
+    """A quiet passage at the end wears down an estimator that forgets."""
+    x, _, taps = link(16, 6000)
+    x[2000:] *= 1e-3
+    d = received(np.random.default_rng(1), x, taps, snr_db=10)
+    try:
+        found = estimators.estimate(x, d, 16, method)
+    except estimators.InputError as error:
+        assert method != "RSKF" and "worse than no taps" in str(error)
+    else:
+        assert np.linalg.norm(d - np.convolve(x, found)[: len(x)]) <= np.linalg.norm(d)
+
+
+def test_taps_that_are_finite_but_useless_are_an_error():
+    x, d, _ = link(8, 3000, snr_db=0)
+    with pytest.raises(estimators.InputError, match="worse than no taps"):
+        estimators.estimate(x, d, 8, "NLMS", step=1.8)
+
+
+def test_noise_alone_gives_next_to_no_taps():
+    for seed in range(20):
+        x, d = np.random.default_rng(seed).standard_normal((2, 1000))
+        assert np.linalg.norm(estimators.estimate(x, d, 16)) < 0.2
+
+
 def test_progress_counts_up_to_the_total():
     x, d, _ = link(64, 25_000)
     calls = []

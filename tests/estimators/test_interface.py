@@ -79,6 +79,14 @@ def test_defaults_converge_at_any_length(name, length, nonzero):
     assert nmsd_db(estimator.cir, taps) < -15
 
 
+@pytest.mark.parametrize("name", ["PRKRSL", "VFF-PRKRSL", "RMEE"])
+def test_a_long_filter_does_not_overshoot(name):
+    x, d, taps = link(600, 1800, is_complex=False, nonzero=40)
+    deviations = estimators.create(name, 600).track(x, d, taps)
+    assert deviations.max() < 1.1 * deviations[0]
+    assert steady_db(deviations) < -15
+
+
 @every_name
 @pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
 def test_a_copy_carries_on_by_itself(name, clone):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.signal import firwin, lfilter
+from scipy.signal import firwin, lfilter, max_len_seq
 
 import estimators
 from tests.estimators.rskf_reference import Reference
@@ -230,6 +230,64 @@ def test_a_short_sounding_comes_close_to_least_squares(kind, nonzero):
         theirs.append(link.least_squares_deviation(x, d))
     # A Barker code gives 44 samples for 32 taps, which leaves few to tell an impulse by.
     assert decibels(np.median(ours)) < decibels(np.median(theirs)) + (5 if kind == "barker" else 2)
+
+
+@both_kinds
+@pytest.mark.parametrize("nonzero", [4, 32])
+@pytest.mark.parametrize("kind", ["sweep", "m-sequence", "clicks"])
+def test_no_sounding_ends_3_db_behind_least_squares(kind, nonzero, is_complex):
+    time = np.arange(5000)
+    x = {
+        "sweep": np.exp(1j * np.pi * time**2 / 5000) if is_complex else np.cos(np.pi * time**2 / 10_000),
+        "m-sequence": np.r_[2.0 * max_len_seq(7)[0] - 1, np.zeros(32)],
+        "clicks": 1.0 * (time[:200] % 40 == 0),
+    }[kind]
+    for seed in range(12):
+        link = Link(seed, 32, is_complex, nonzero)
+        d = link.send(x) + x.std() * [0.3, 0.03, 0.003][seed % 3] * link.gaussian(len(x))
+        deviation = np.linalg.norm(estimators.estimate(x, d, 32) - link.taps) ** 2
+        assert deviation < 2 * link.least_squares_deviation(x, d)
+
+
+@both_kinds
+def test_least_squares_does_not_displace_a_robust_estimate(is_complex):
+    for seed in range(10):
+        link = Link(seed, 32, is_complex)
+        x = link.gaussian(600)
+        d = link.send(x) + np.where(link.random.random(600) < 0.05, 3, 0.01) * link.gaussian(600)
+        deviation = np.linalg.norm(estimators.estimate(x, d, 32) - link.taps) ** 2
+        assert deviation < link.least_squares_deviation(x, d) / 100
+
+
+@both_kinds
+@pytest.mark.parametrize(("length", "nonzero", "trials"), [(16, 16, 200), (64, 64, 50), (220, 30, 10)])
+def test_short_training_at_0_db_is_no_worse_than_no_estimate(length, nonzero, trials, is_complex):
+    curves = []
+    for seed in range(trials):
+        link = Link(seed, length, is_complex, nonzero)
+        x = link.gaussian(2 * length)
+        curves.append(deviations(x, link.send(x) + link.gaussian(2 * length), link.taps))
+    mean_db = 10 * np.log10(np.mean(curves, axis=0))
+    assert mean_db.max() < 0.05  # the scatter of a mean over these trials
+    assert mean_db[length:].max() < -0.2
+
+
+@pytest.mark.parametrize("nonzero", [12, 96])
+@pytest.mark.parametrize("speed", [1e-4, 1e-3, 3e-3])
+def test_it_has_learned_the_drift_by_ten_samples_a_tap(speed, nonzero):
+    link, count = Link(3, 96, nonzero=nonzero), 11 * 96
+    taps = link.taps * np.exp(1j * speed * np.outer(np.arange(count), link.random.uniform(-1, 1, 96)))
+    x = link.gaussian(count)
+    d = link.send(x, taps) + 0.1 * link.gaussian(count)
+    rivals = [estimators.rls(96, forgetting=1 - 2.0**power / 96) for power in np.arange(-4, 2.5, 0.5)]
+    best = min(decibels(rival.track(x, d, taps)[9 * 96 :]) for rival in rivals)
+    assert decibels(deviations(x, d, taps)[9 * 96 :]) < best + 2
+
+
+def test_a_channel_too_fast_to_follow_does_no_harm():
+    link = Link(4, 8)
+    taps, x = link.gaussian((20_000, 8)) / np.sqrt(8), link.gaussian(20_000)
+    assert decibels(deviations(x, link.send(x, taps), taps)[1000:]) < 0.5
 
 
 def test_ten_clean_samples_give_two_taps():

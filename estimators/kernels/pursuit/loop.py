@@ -15,7 +15,7 @@ from estimators.kernels.pursuit.state import (
     UNEXPLAINED,
     WEIGHTS,
 )
-from estimators.kernels.vectors import add_scaled, clear, deviation, inner, push, set_scaled, squared
+from estimators.kernels.vectors import add_scaled, clear, deviation, element, inner, push, set_scaled, squared
 
 _FALSE_DISCOVERY_RATE = 0.05
 # With fewer samples a tap than this, taps not yet found can mask the next one, so the search goes on past
@@ -27,18 +27,13 @@ _STATE = (numba.from_dtype(SCALARS)[::1], VECTORS, VECTORS, VECTORS, numba.intp[
 
 
 @part
-def _at(vector: Any, i: int) -> complex:
-    return complex(vector[0, i], vector[1, i])
-
-
-@part
 def _fill_gram(gram: Any, first_column: Any, regressor: Any) -> None:
     """R from its first column and the latest u, since R[i + 1, j + 1] = R[i, j] − uᵢ uⱼ*."""
     set_scaled(gram[0], 1.0, first_column)
     for j in range(1, len(gram)):
         set_scaled(gram[j], 1.0, gram[j - 1])
-        add_scaled(gram[j], -_at(regressor, j - 1).conjugate(), regressor)
-        push(gram[j], len(gram), _at(first_column, j).conjugate())
+        add_scaled(gram[j], -element(regressor, j - 1).conjugate(), regressor)
+        push(gram[j], len(gram), element(first_column, j).conjugate())
 
 
 @part
@@ -46,7 +41,7 @@ def _best_match(gram: Any, unexplained: Any, least_energy: float) -> int:
     """The tap whose normalised regressor is most like the residual, or −1 if none is."""
     best, best_match = -1, 0.0
     for i in range(len(gram)):
-        energy, match = gram[i, 0, i], squared(_at(unexplained, i))
+        energy, match = gram[i, 0, i], squared(element(unexplained, i))
         if energy > least_energy and match > best_match * energy:
             best, best_match = i, match / energy
     return best
@@ -64,12 +59,12 @@ def _pursue(state: Any, unexplained: Any, gram: Any, factor: Any, support: Any, 
         column = factor[k]
         set_scaled(column, 1.0, gram[tap])
         for earlier in range(k):
-            add_scaled(column, -_at(factor[earlier], tap).conjugate(), factor[earlier])
+            add_scaled(column, -element(factor[earlier], tap).conjugate(), factor[earlier])
         pivot = column[0, tap]
         if pivot <= _ROUNDING * gram[tap, 0, tap]:
             break
         set_scaled(column, 1 / math.sqrt(pivot), column)
-        projection = _at(unexplained, tap) / math.sqrt(pivot)
+        projection = element(unexplained, tap) / math.sqrt(pivot)
         add_scaled(unexplained, -projection, column)
         gram[tap, 0, tap] = 0.0  # so that it is never the best match again
 
@@ -96,15 +91,15 @@ def fit(
     clear(weights)
     for k in range(kept):  # Forward substitution, then backward, each in place.
         tap = support[k]
-        value = _at(vectors[CROSS_CORRELATION], tap)
+        value = element(vectors[CROSS_CORRELATION], tap)
         for earlier in range(k):
-            value -= _at(factor[earlier], tap) * _at(weights, support[earlier])
+            value -= element(factor[earlier], tap) * element(weights, support[earlier])
         weights[0, tap], weights[1, tap] = value.real / factor[k, 0, tap], value.imag / factor[k, 0, tap]
     for k in range(kept - 1, -1, -1):
         tap = support[k]
-        value = _at(weights, tap)
+        value = element(weights, tap)
         for later in range(k + 1, kept):
-            value -= _at(factor[k], support[later]).conjugate() * _at(weights, support[later])
+            value -= element(factor[k], support[later]).conjugate() * element(weights, support[later])
         weights[0, tap], weights[1, tap] = value.real / factor[k, 0, tap], value.imag / factor[k, 0, tap]
 
 

@@ -4,18 +4,19 @@ from typing import Any
 
 from estimators.kernels.compiler import part
 from estimators.kernels.rskf.state import BLOCK_SIZE, INPUT, PENDING, SENSITIVITY, STALE, WEIGHTS, State
-from estimators.kernels.vectors import inner, squared
+from estimators.kernels.vectors import element, inner, squared
 
 # The rate is learned from this age on, in samples a tap. Before it, the errors show the filter's own start.
 _LEARNING_LENGTHS = 2
 # A block's step in log(rate + 1/age) is gain × gradient/(taps + extra). The extra steadies short filters.
-_GAIN, _EXTRA_TAPS, _LARGEST_STEP = 8.0, 64, 0.5
+_GAIN, _EXTRA_TAPS, _LARGEST_STEP = 8.0, 48, 0.5
 # The channel counts as still until rate × age passes this, which chance seldom brings about.
 _NOTICEABLE = 1.5
 # The limit on rate × taps. By then the latest samples decide the taps, and more would change nothing.
 _FASTEST = 8.0
-# This share of the drift is spread evenly, so that new taps can appear. The rest goes by each tap's power.
-_EVEN_SHARE = 0.2
+# Shares of the drift: even, so that new taps can appear; by a tap's power; and by its recent movement.
+_EVEN_SHARE, _POWER_SHARE, _MOVEMENT_SHARE = 0.2, 0.3, 0.5
+_TINY = 1e-290
 
 
 @part
@@ -65,14 +66,15 @@ def _widen(state: State, variance: float) -> None:
 
     A tap's estimate without its prior widens by as much, and the site stays the ratio of the two.
     """
-    weights, pending = state.vectors[WEIGHTS], state.vectors[PENDING]
-    mean_power = inner(weights, weights).real / len(state.taps)
-    even = _EVEN_SHARE * variance
-    by_power = (variance - even) / mean_power if mean_power > 0 else 0.0
+    weights, movement, pending = state.vectors[WEIGHTS], state.vectors[SENSITIVITY], state.vectors[PENDING]
+    by_power = _POWER_SHARE * len(state.taps) / max(inner(weights, weights).real, _TINY)
+    by_movement = _MOVEMENT_SHARE * len(state.taps) / max(inner(movement, movement).real, _TINY)
     for i in range(len(state.taps)):
-        tap, mean = state.taps[i], complex(weights[0, i], weights[1, i])
-        added = even + by_power * squared(mean)
-        spread = state.matrix[i, i] - squared(complex(pending[0, i], pending[1, i]))
+        tap, mean = state.taps[i], element(weights, i)
+        added = variance * (
+            _EVEN_SHARE + by_power * squared(mean) + by_movement * squared(element(movement, i))
+        )
+        spread = state.matrix[i, i] - squared(element(pending, i))
         state.matrix[i, i] += added
         rest = max(1 - tap.precision * spread, 0.0)
         with_prior, without = 1 / (spread + added), 1 / (spread + added * rest)

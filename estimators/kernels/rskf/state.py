@@ -101,8 +101,9 @@ def initial_state(length: int) -> State:
 
     noise = _mixture(4.0 ** np.arange(8), np.ones(8), 1)
     noise[SHARES] = 2.0 ** np.arange(7, -1, -1) / 255
-    # A fifth of the taps' prior is on exactly zero.
-    taps = _mixture(np.r_[0, 4.0 ** np.arange(-14, 1)], np.r_[15 / 4, np.ones(15)], length)
+    # About a fifth of the taps' prior is on exactly zero. Few taps can each hold a large share of the energy.
+    rungs = np.r_[0, 4.0 ** np.arange(-14, 1)]
+    taps = _mixture(rungs, np.r_[15 / 4, np.ones(15)] / np.maximum(rungs * length / 4, 1), length)
     return State(
         scalars,
         aligned.matrix(length),

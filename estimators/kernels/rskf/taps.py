@@ -6,7 +6,7 @@ from estimators.kernels.compiler import part
 from estimators.kernels.rskf.mixture import update_shares, weigh
 from estimators.kernels.rskf.sites import LEAST_REST, cavity, move, replace, shrink
 from estimators.kernels.rskf.state import PENDING, PRODUCT, SENSITIVITY, WEIGHTS, State
-from estimators.kernels.vectors import add_scaled, inner, squared
+from estimators.kernels.vectors import add_scaled, element, inner, squared
 
 _FITTING_ROUNDS, _PRIOR_COUNT = 10, 0.5
 # The share of the errors' level that is taken for signal. With more, a short training would fit the noise.
@@ -46,7 +46,7 @@ def refit_tap(state: State, is_complex: bool) -> None:
     weights, column = vectors[WEIGHTS], vectors[PRODUCT]
     scalars.tap_energy = inner(weights, weights).real
     _load_column(state.matrix, vectors[PENDING], i, column)
-    mean, spread = _at(weights, i), column[0, i]
+    mean, spread = element(weights, i), column[0, i]
     rest, cavity_mean, cavity_spread = cavity(state.taps[i], mean, spread)
     # Few samples have met a new tap, so its value without the prior can be wild. It must not widen the prior.
     has_new_taps, hidden = scalars.recorded <= scalars.length + _NEW_SAMPLES, hidden_energy(scalars)
@@ -64,7 +64,7 @@ def refit_tap(state: State, is_complex: bool) -> None:
         anchor = scalars.tap_energy + min(scalars.length * cavity_spread, hidden)
         weight, curvature = weigh(state.tap_mixture, i, anchor, power, cavity_spread, tail, is_complex)
         shrinkage, step = replace(state.taps[i], mean, spread, -weight * cavity_mean, curvature)
-        move(vectors, shrinkage, step, _at(vectors[SENSITIVITY], i))
+        move(vectors, shrinkage, step, element(vectors[SENSITIVITY], i))
         if shrinkage:
             shrink(state.matrix, shrinkage, column)
     scalars.next_tap += 1
@@ -97,12 +97,12 @@ def _freed(state: State, i: int) -> Any:
     taps, matrix, vectors = state.taps, state.matrix, state.vectors
     weights, pending, column = vectors[WEIGHTS], vectors[PENDING], vectors[PRODUCT]
     left, right = max(i - 1, 0), min(i + 1, len(taps) - 1)
-    mean, variance = _at(weights, i), column[0, i]
-    right_mean, right_variance = _at(weights, right), _entry(matrix, pending, right, right).real
-    right_link = _at(column, right).conjugate()
+    mean, variance = element(weights, i), column[0, i]
+    right_mean, right_variance = element(weights, right), _entry(matrix, pending, right, right).real
+    right_link = element(column, right).conjugate()
     if left < i:
-        growth, step = _release(taps[left], _at(weights, left), _entry(matrix, pending, left, left).real)
-        link, across = _at(column, left).conjugate(), _entry(matrix, pending, right, left)
+        growth, step = _release(taps[left], element(weights, left), _entry(matrix, pending, left, left).real)
+        link, across = element(column, left).conjugate(), _entry(matrix, pending, right, left)
         mean, variance = mean + step * link, variance + growth * squared(link)
         right_mean, right_variance = right_mean + step * across, right_variance + growth * squared(across)
         right_link += growth * link * across.conjugate()
@@ -123,20 +123,15 @@ def _release(site: Any, mean: complex, variance: float) -> Any:
 
 
 @part
-def _at(vector: Any, i: int) -> complex:
-    return complex(vector[0, i], vector[1, i])
-
-
-@part
 def _load_column(matrix: Any, pending: Any, i: int, column: Any) -> None:
     """column = column i of matrix − pending pendingᴴ"""
     for j in range(len(matrix)):
         column[0, j], column[1, j] = (matrix[j, i] + matrix[i, j]) / 2, (matrix[j, i] - matrix[i, j]) / 2
-    add_scaled(column, -_at(pending, i).conjugate(), pending)
+    add_scaled(column, -element(pending, i).conjugate(), pending)
 
 
 @part
 def _entry(matrix: Any, pending: Any, i: int, j: int) -> complex:
     """Element (i, j) of matrix − pending pendingᴴ."""
     held = complex((matrix[i, j] + matrix[j, i]) / 2, (matrix[i, j] - matrix[j, i]) / 2)
-    return held - _at(pending, i) * _at(pending, j).conjugate()
+    return held - element(pending, i) * element(pending, j).conjugate()
