@@ -24,6 +24,12 @@ class Format(StrEnum):
     WATERMARK = "watermark"
 
 
+class Noise(StrEnum):
+    AMBIENT = "ambient"
+    IMPULSIVE = "impulsive"
+    NONE = "none"
+
+
 def main() -> None:
     with plain_errors():
         app()
@@ -88,9 +94,56 @@ def export(
     from uwchan.channel import export as formats
     from uwchan.channel.storage import open_channel
 
-    output = _destination(output, Path(f"{file.stem}.{'csv' if to is Format.CSV else 'mat'}"), [file])
+    default = Path(f"{file.stem}.{'csv' if to is Format.CSV else 'mat'}")
+    if to is Format.WATERMARK:  # It makes a folder of that name, and replaces nothing.
+        output = output / default if output and output.is_dir() else output or default
+    else:
+        output = _destination(output, default, [file])
     for written in formats.export(open_channel(file), to.value, output):
         print(f"Wrote {written}")
+
+
+@app.command()
+def transmit(
+    channel: Annotated[Path, Argument(help="A channel's .nc file.")],
+    sent: Annotated[Path, Argument(help="A passband sound file.")],
+    received: Annotated[Path, Argument(help="The WAV file to write, with a track for each hydrophone.")],
+    snr_db: Annotated[
+        float | None, Option(help="In the band. Without it, the link's budget, if any.")
+    ] = None,
+    noise: Annotated[Noise | None, Option(case_sensitive=False, help="Ambient, unless given.")] = None,
+    range_m: Annotated[float | None, Option(help="Picks the link of a grid at the nearest range.")] = None,
+    depth_m: Annotated[float | None, Option(help="Likewise, by the receiver's depth.")] = None,
+    source_depth_m: Annotated[float | None, Option(help="Likewise, by the source's depth.")] = None,
+    member: Annotated[int | None, Option(help="Picks a member of an ensemble, from 0.")] = None,
+    track: Annotated[int | None, Option(help="Which track of SENT, from 1, if it has several.")] = None,
+    start_s: Annotated[float, Option(help="Where in a moving channel's record the signal starts.")] = 0,
+    true_gain: Annotated[bool, Option("--true-gain", help="Keep the link's loss, in a float WAV.")] = False,
+    true_delay: Annotated[bool, Option("--true-delay", help="Start with the travel time's wait.")] = False,
+    seed: Annotated[int, Option(min=0, help="Picks the noise.")] = 1,
+) -> None:
+    """Send your own sound file through a link, and add noise."""
+    from uwchan.channel.playback import transmit_file
+
+    lines = transmit_file(
+        channel,
+        sent,
+        received,
+        place={
+            "member": member,
+            "source_depth": source_depth_m,
+            "receiver_depth": depth_m,
+            "receiver_range": range_m,
+        },
+        snr_db=snr_db,
+        noise=noise.value if noise else None,
+        track=track,
+        start_s=start_s,
+        true_gain=true_gain,
+        true_delay=true_delay,
+        seed=seed,
+    )
+    print("\n".join(lines))
 
 
 @app.command()

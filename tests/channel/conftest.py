@@ -42,6 +42,12 @@ SHAPES = {
         "ensemble": {"members": 2, "vary": {"water.salinity_psu": [0, 9]}},
     },
     "moving": QUICK | {"motion": MOTION},
+    "array": QUICK
+    | {
+        "source": QUICK["source"] | {"level_db": 160},
+        "receiver": {"depth_m": 22, "range_m": [20, 100, 1000], "array_m": [-1, 0, 3]},
+        "motion": MOTION | {"receiver_velocity_m_s": 0.1},
+    },
     "moving-grid": QUICK
     | GRID
     | {"motion": MOTION, "ensemble": {"members": 2, "vary": {"water.tide_m": [0, 1]}}},

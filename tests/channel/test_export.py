@@ -33,10 +33,10 @@ def test_csv_has_a_row_for_every_tap_with_what_places_it(channel_file, tmp_path)
 @pytest.mark.parametrize("to", FORMATS)
 def test_an_export_holds_no_clock_time(channel_files, tmp_path, monkeypatch, to):
     channel = uwchan.open_channel(channel_files["moving"])
-    export(channel, to, tmp_path / "first")
+    [first] = export(channel, to, tmp_path / "first")
     monkeypatch.setattr("time.asctime", lambda: "another day")
-    export(channel, to, tmp_path / "second")
-    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+    [second] = export(channel, to, tmp_path / "second")
+    assert first.read_bytes() == second.read_bytes()
 
 
 def test_a_failure_midway_leaves_no_file(channel_files, tmp_path, monkeypatch):

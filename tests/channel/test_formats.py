@@ -43,36 +43,74 @@ def trial(snapshots=31, **more):
 PHASE = np.outer([1, -0.7], 5 + 40 * np.arange(24800) / 8000 + 3 * np.sin(np.arange(24800) / 3000))
 
 
-@pytest.mark.parametrize(
-    ("depths", "motion"), [([17], None), ([17], WAVES), ([5, 17], WAVES | {"receiver_velocity_m_s": 1.5})]
-)
-def test_uwa_channels_replays_an_export_as_transmit_does(tmp_path, depths, motion):
-    channel = channel_of(table(*(image_link(receiver_depth=depth) for depth in depths)), motion)
+@pytest.mark.parametrize("motion", [None, WAVES, WAVES | {"receiver_velocity_m_s": 1.5}])
+def test_uwa_channels_replays_an_export_as_transmit_does(tmp_path, motion):
+    channel = channel_of(table(image_link()), motion)
     export(channel, "uwa-channels", tmp_path / "out.mat")
     assert replay_error(tmp_path / "out.mat", channel, start_s=1.5) < -45
+
+
+def test_an_array_replays_with_its_relative_levels_and_delays(channel_files, tmp_path):
+    array = uwchan.simulate({"from": channel_files["array"], "taps": {"bandwidth_hz": 4000}}).isel(
+        receiver_range=2
+    )
+    export(array, "uwa-channels", tmp_path / "out.mat")
+    assert replay_error(tmp_path / "out.mat", array) < -40
+    for file, heard in zip(export(array, "watermark", tmp_path / "out"), array.cir, strict=True):
+        np.testing.assert_allclose(loadmat(file)["h"][0], heard[0], atol=1e-12)
+
+
+def test_depths_at_one_range_are_exported_as_an_array(tmp_path):
+    channel = channel_of(table(link(1, 1), link(1.00337, 0.25j)), count=32)
+    export(channel, "uwa-channels", tmp_path / "out.mat")
+    theirs = uwa_channels.replay(
+        SIGNAL, FS, [0, 1], uwa_channels.load_channel(tmp_path / "out.mat"), start=0
+    ).T
+    marks = [watermark_replay(file, SIGNAL) for file in export(channel, "watermark", tmp_path / "out")]
+    hz = np.fft.rfftfreq(2 * FS, 1 / FS) - CARRIER
+    for heard in (theirs, marks):
+        first, second = np.fft.rfft(heard, 2 * FS)
+        assert error_db(second, first * 0.25j * np.exp(-2j * np.pi * hz * 0.00337)) < -35
+
+
+@pytest.mark.parametrize(
+    ("duration_s", "bandwidth_hz"), [(49, 4000), (10, 4000), (7.3, 3333.3), (0.37, 9000)]
+)
+def test_phases_and_snapshots_last_equally_long(tmp_path, duration_s, bandwidth_hz):
+    motion = GENTLE | {"duration_s": duration_s}
+    channel = channel_of(table(link(1, 1, -5, 5, surface=1)), motion, bandwidth_hz=bandwidth_hz)
+    export(channel, "uwa-channels", tmp_path / "out.mat")
+    with uwa_channels.load_channel(tmp_path / "out.mat") as file:
+        fs_delay, fs_time = (file["params"][name][0, 0] for name in ("fs_delay", "fs_time"))
+        assert len(file["theta_hat"]) / fs_delay == len(file["h_hat"]) / fs_time
+        assert np.isfinite(uwa_channels.unpack(fs_time / 8, [0], file)).all()
 
 
 def test_an_export_has_the_layout_of_the_specification(tmp_path):
     channel = channel_of(table(image_link()), WAVES)
     export(channel, "uwa-channels", tmp_path / "out.mat")
     with h5py.File(tmp_path / "out.mat") as file:
-        assert file["h_hat"].shape == (channel.sizes["time"], 1, channel.sizes["tap"])
+        assert file["h_hat"].shape[1:] == (1, channel.sizes["tap"])
         record_s = len(file["h_hat"]) / file["params/fs_time"][0, 0]
-        assert file["theta_hat"].shape == (np.ceil(record_s * 4000), 1)
+        assert file["theta_hat"].shape == (round(record_s * 4000), 1)
         assert file["params"].attrs["MATLAB_class"] == b"struct"
     with pytest.raises(NotImplementedError, match=r"v7\.3"):
         loadmat(tmp_path / "out.mat")
 
 
-@pytest.mark.parametrize("name", ["link", "fit", "shadow", "moving", "moving-grid", "measured"])
+@pytest.mark.parametrize("name", ["link", "fit", "shadow", "moving", "measured"])
 def test_export_then_import_gives_the_same_taps(channel_files, tmp_path, name):
     channel = uwchan.open_channel(channel_files[name])
     export(channel, "uwa-channels", tmp_path / "out.mat")
     back = uwchan.simulate({"from": tmp_path / "out.mat"})
-    np.testing.assert_allclose(back.cir.values.reshape(channel.cir.shape), channel.cir, atol=1e-14)
     assert (back.tap_rate, back.frequency) == (channel.tap_rate, channel.frequency)
-    if "time" in channel.dims:
-        np.testing.assert_allclose(back.time, channel.time)
+    if name == "moving":
+        assert back.time[-1] >= channel.time[-1]
+        assert (
+            error_db(taps_at(back, channel.time) * 10 ** (float(back.gain_db) / 20), channel.cir.values) < -50
+        )
+    else:
+        np.testing.assert_allclose(back.cir.values.reshape(channel.cir.shape), channel.cir, atol=1e-14)
 
 
 def test_links_with_different_dopplers_come_back_with_their_own(tmp_path):
@@ -104,7 +142,8 @@ def test_an_imported_file_transmits_as_uwa_channels_replays_it(tmp_path, save, t
     assert channel.cir.dims == ("member", "time", "tap")
     assert replay_error(tmp_path / "trial.mat", channel, start_s=0.5, true_gain=True) < -45
     export(channel, "uwa-channels", tmp_path / "again.mat")
-    assert replay_error(tmp_path / "again.mat", channel) < -45
+    louder = channel.assign(gain_db=channel.gain_db - channel.gain_db.max())
+    assert replay_error(tmp_path / "again.mat", louder, true_gain=True) < -45
 
 
 def test_single_precision_and_a_dropped_last_axis_are_read(tmp_path):
@@ -146,13 +185,14 @@ def watermark_replay(file, signal):
 @pytest.mark.parametrize("motion", [None, GENTLE])
 def test_watermark_replays_an_export_as_transmit_does_and_it_comes_back(tmp_path, motion):
     channel = channel_of(table(image_link()), motion)
-    assert export(channel, "watermark", tmp_path / "out.mat") == [tmp_path / "out.mat"]
-    content = loadmat(tmp_path / "out.mat", squeeze_me=True)
+    [file] = export(channel, "watermark", tmp_path / "out.mat")
+    assert file == tmp_path / "OUT/mat/OUT_001.mat"
+    content = loadmat(file, squeeze_me=True)
     assert content["fs_t"] == 4000 / channel.sizes["tap"]
     heard = uwchan.transmit(channel, SIGNAL, FS)[:FS]
-    assert error_db(watermark_replay(tmp_path / "out.mat", SIGNAL), heard) < -35
+    assert error_db(watermark_replay(file, SIGNAL), heard) < -35
 
-    back = uwchan.simulate({"from": tmp_path / "out.mat"})
+    back = uwchan.simulate({"from": file})
     expected = taps_at(channel, back.time) if motion else channel.cir
     np.testing.assert_allclose(back.cir * 10 ** (back.gain_db / 20), expected, atol=1e-12)
     assert np.linalg.norm(uwchan.transmit(back, SIGNAL, FS)[:FS] - heard) < 3e-3 * np.linalg.norm(heard)
@@ -160,15 +200,18 @@ def test_watermark_replays_an_export_as_transmit_does_and_it_comes_back(tmp_path
 
 def test_watermark_gets_a_file_for_each_link_with_sound(channel_files, tmp_path):
     channel = uwchan.open_channel(channel_files["shadow"])
-    assert export(channel, "watermark", tmp_path / "out.mat") == [tmp_path / "out_002.mat"]
-    np.testing.assert_array_equal(loadmat(tmp_path / "out_002.mat")["h"][-1], channel.cir[1])
+    assert export(channel, "watermark", tmp_path / "out.mat") == [tmp_path / "OUT/mat/OUT_001.mat"]
+    content = loadmat(tmp_path / "OUT/mat/OUT_001.mat", simplify_cells=True)
+    np.testing.assert_array_equal(content["h"][-1], channel.cir[1])
+    assert content["uwchan"]["receiver_range"] == 1000
 
 
 def test_watermarks_numbered_files_replace_nothing(channel_files, tmp_path):
-    (tmp_path / "out_003.mat").write_text("a sea trial")
-    with pytest.raises(ValueError, match=r"out_003\.mat exists"):
+    (tmp_path / "OUT/mat").mkdir(parents=True)
+    (tmp_path / "OUT/mat/OUT_003.mat").write_text("a sea trial")
+    with pytest.raises(ValueError, match="mat exists"):
         export(uwchan.open_channel(channel_files["grid"]), "watermark", tmp_path / "out.mat")
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["a sea trial"]
+    assert [file.read_text() for file in tmp_path.rglob("*.mat")] == ["a sea trial"]
 
 
 def test_a_channel_too_quick_for_watermark_is_refused(tmp_path):

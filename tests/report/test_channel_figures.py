@@ -6,6 +6,7 @@ from tests.ocean.scenarios import ordinary
 from uwchan.ocean.scenario import load_scenario
 from uwchan.propagation.loss import views
 from uwchan.report.channel_figures import channel_figures
+from uwchan.report.facts import facts_by_link
 
 QUICK = ordinary(source={"depth_m": 5, "angles_deg": [-8, 8]}, beams={"count": 200, "step_m": 5})
 
@@ -20,7 +21,21 @@ def test_a_lone_tap_has_its_width_in_every_image():
     for name in ("links", "delay-time", "scattering"):
         corners = figures[name].axes[0].collections[0].get_coordinates()
         assert np.ptp(corners[..., 0]) == pytest.approx(0.25)
-    assert figures["links"].axes[0].get_ylim() == (0.5, 2.5)
+    assert figures["links"].axes[0].get_ylim() == (2.5, 0.5)
+
+
+def test_a_grid_of_arrays_is_mapped_and_its_links_are_named():
+    receiver = {"depth_m": [10, 15], "range_m": [800, 900, 1000], "array_m": [0, 1]}
+    channel = uwchan.simulate(QUICK | {"receiver": receiver, "source": QUICK["source"] | {"level_db": 170}})
+    figures = dict(channel_figures(channel))
+    np.testing.assert_allclose(figures["grid-1"].axes[0].collections[0].get_array(), channel["snr_db"])
+    links = figures["links"].axes[0]
+    assert links.get_yticklabels()[1].get_text() == "receiver 15 m, range 800 m"
+    assert links.get_xlim()[0] < links.collections[0].get_coordinates()[..., 0].min()
+    assert facts_by_link(channel)[1][:4:3] == [
+        "receiver 10 m, range 800 m",
+        f"{channel['snr_db'].values[0, 0]:.4g} dB",
+    ]
 
 
 def test_the_ocean_shows_its_eigenrays_and_says_what_it_is_made_of():

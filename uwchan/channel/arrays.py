@@ -1,5 +1,8 @@
 """Receiving arrays. Engines and taps treat each hydrophone as a link; here they become one link again."""
 
+import math
+from collections.abc import Hashable
+
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
@@ -11,6 +14,34 @@ from uwchan.propagation.paths import rows_of_links
 
 def hydrophone_count(channel: xr.Dataset) -> int:
     return channel.sizes.get("hydrophone", 1)
+
+
+def per_hydrophone(channel: xr.Dataset, name: str) -> np.ndarray:
+    """A scalar, a coordinate or a variable as one value for each hydrophone of each link, in C order."""
+    return channel[name].variable.set_dims(_hydrophone_sizes(channel)).values.ravel()
+
+
+def array_numbers(channel: xr.Dataset) -> NDArray[np.intp]:
+    """For each hydrophone, the number of its array.
+
+    With no `hydrophone` dimension, the depths at one range make an array, as do a measured channel's members.
+    """
+    sizes = _hydrophone_sizes(channel)
+    along = (
+        "hydrophone" if "hydrophone" in sizes else "receiver_depth" if "path_count" in channel else "member"
+    )
+    arrays = {dim: size for dim, size in sizes.items() if dim != along}
+    numbers = np.arange(math.prod(arrays.values())).reshape([*arrays.values()])
+    return xr.Variable(tuple(arrays), numbers).set_dims(sizes).values.ravel()
+
+
+def _hydrophone_sizes(channel: xr.Dataset) -> dict[Hashable, int]:
+    if "gain_db" not in channel:
+        return dict(channel["path_count"].sizes)
+    return {
+        **channel["gain_db"].sizes,
+        **{dim: channel.sizes[dim] for dim in {"hydrophone"} & set(channel.dims)},
+    }
 
 
 def hydrophone_depths(arrivals: xr.Dataset) -> NDArray[np.float64]:

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from uwchan.channel.arrays import per_hydrophone
 from uwchan.channel.formats import uwa_channels, watermark
-from uwchan.channel.layout import per_link
 from uwchan.core.errors import InputError, suggest
 from uwchan.core.files import atomic, write_csv
 from uwchan.core.limits import MAX_CSV_ROWS
 from uwchan.propagation.links import LINK_DIMS
 from uwchan.readers.matfile import write_v5
 
-LINK_COLUMNS = (*LINK_DIMS, "frequency", "gain_db", "travel_time", "doppler")
+LINK_COLUMNS = (*LINK_DIMS, "hydrophone", "frequency", "gain_db", "travel_time", "doppler")
 
 
 def export(channel: xr.Dataset, to: str, output: str | Path) -> list[Path]:
@@ -47,7 +47,7 @@ def _write_mat(channel: xr.Dataset, output: Path) -> list[Path]:
 
 
 def _write_csv(channel: xr.Dataset, output: Path) -> list[Path]:
-    """A row for each tap of each snapshot of each link."""
+    """A row for each tap of each snapshot of each hydrophone."""
     if channel["cir"].size > MAX_CSV_ROWS:
         raise InputError(
             f"{channel['cir'].size:,} rows is over the limit of {MAX_CSV_ROWS:,} in a CSV; export to mat"
@@ -61,7 +61,7 @@ def _write_csv(channel: xr.Dataset, output: Path) -> list[Path]:
 def _csv_rows(channel: xr.Dataset) -> Iterator[dict[str, Any]]:
     names = [name for name in LINK_COLUMNS if name in channel.variables]
     names += sorted(str(name) for name in channel.variables if str(name).startswith("drawn_"))
-    links = zip(*(per_link(channel, name).tolist() for name in names), strict=True)
+    links = zip(*(per_hydrophone(channel, name).tolist() for name in names), strict=True)
     times = [{"time": time} for time in channel["time"].values.tolist()] if "time" in channel.dims else [{}]
     delays = channel["delay"].values.tolist()
     snapshots = np.reshape(channel["cir"].values, (-1, len(delays)))

@@ -1,22 +1,25 @@
 """Passing a user's own waveform through a channel."""
 
 import math
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from uwchan.channel.layout import per_link, tap_rate
+from uwchan.channel.arrays import hydrophone_count, per_hydrophone
+from uwchan.channel.layout import link_taps, tap_rate
 from uwchan.channel.snapshots import snapshot_rate
 from uwchan.channel.storage import open_channel
-from uwchan.core.errors import InputError
+from uwchan.core.errors import InputError, about
 from uwchan.core.limits import MAX_TRANSMITTED_SAMPLES
 from uwchan.dsp.baseband import envelope, to_passband, turns
 from uwchan.dsp.convolution import convolve, convolve_moving
 
-MIN_SHARE_IN_BAND = 0.5
+# With less of a signal in the band than the first share, it is refused. Under the second, the user is told.
+MIN_SHARE_IN_BAND, QUIET_SHARE_IN_BAND = 0.5, 0.99
 
 
 def transmit(
@@ -29,7 +32,7 @@ def transmit(
     true_delay: bool = False,
     doppler: bool = True,
 ) -> np.ndarray:
-    """What each receiver hears, without noise: the channel's link dimensions, then samples.
+    """What each receiver hears, without noise: the channel's link dimensions, any hydrophones, and samples.
 
     Without `fs`, `signal` is baseband at the channel's tap rate, and a still channel gives
     `np.convolve(signal, cir)`. With `fs` in Hz, a real signal is passband and a complex one baseband.
@@ -37,7 +40,8 @@ def transmit(
 
     `start_s` is where in a moving channel's record the signal starts. `true_gain` puts back the
     transmission loss and `true_delay` the travel time. `doppler=False` leaves out the Doppler that is common
-    to all paths, as if the modem had removed it. A link in a shadow zone gives NaN.
+    to all paths, as if the modem had removed it. A link in a shadow zone gives NaN. An array's
+    hydrophones always keep their relative levels and delays.
     """
     if not isinstance(channel, xr.Dataset):
         channel = open_channel(channel)
@@ -48,52 +52,69 @@ def transmit(
     passband = fs is not None and carrier > 0 and not np.iscomplexobj(samples)
     samples = samples.astype(float if passband else complex, copy=False)
     fs = fs or rate
-    _check_channel(channel, len(samples) / fs, start_s, true_delay)
-    if passband and fs <= 2 * carrier:
-        raise InputError(
-            f"fs: {fs:g} Hz cannot hold a passband signal at {carrier:g} Hz; "
-            "raise it, or make the signal complex if it is baseband"
-        )
+    check_channel(channel, len(samples) / fs, start_s, true_delay)
+    if passband:
+        with about("fs"):
+            check_rate(fs, carrier, ", or make the signal complex if it is baseband")
 
-    links = _links(channel, start_s, true_gain, true_delay, doppler)
+    shape = channel["gain_db"].shape + (hydrophone_count(channel),) * ("hydrophone" in channel.dims)
+    links = hydrophone_links(channel, start_s, true_gain, true_delay, doppler)
     count = max((link.output_length(len(samples), fs) for link in links.values()), default=len(samples))
-    if count * channel["gain_db"].size > MAX_TRANSMITTED_SAMPLES:
+    if count * math.prod(shape) > MAX_TRANSMITTED_SAMPLES:
         raise InputError(
-            f"{channel['gain_db'].size:,} links × {count:,} samples is over the limit of "
+            f"{math.prod(shape):,} receivers × {count:,} samples is over the limit of "
             f"{MAX_TRANSMITTED_SAMPLES:,}; choose links with `channel.sel(...)`, or send a shorter signal"
         )
-    heard = np.full((channel["gain_db"].size, count), np.nan, float if passband else complex)
+    heard = np.full((math.prod(shape), count), np.nan, float if passband else complex)
     baseband, baseband_carrier = samples, None
     for index, link in links.items():
         if (passband or fs != rate) and link.carrier != baseband_carrier:
             baseband, baseband_carrier = _in_band(samples, fs, link.carrier, rate), link.carrier
         heard[index] = link.deliver(link.filter(baseband), count, fs, passband)
-    return heard.reshape(*channel["gain_db"].shape, count)
+    return heard.reshape(*shape, count)
 
 
 def _in_band(samples: np.ndarray, fs: float, carrier: float, rate: float) -> NDArray[np.complex128]:
     """The part of a real passband or complex baseband signal that the channel passes, at the tap rate."""
     is_real = np.isrealobj(samples)
     band = envelope(samples, fs, carrier if is_real else 0, rate)
-    if band.share < MIN_SHARE_IN_BAND:
-        fix = "a real signal is passband, so put it on the carrier, or make it complex for baseband"
-        raise InputError(
-            f"signal: most of it is outside the channel's band, {carrier:g} ± {rate / 2:g} Hz; "
-            f"check fs, filter it, or widen taps.bandwidth_hz; {fix if is_real else 'centre it on 0 Hz'}"
-        )
+    fix = "a real signal is passband, so put it on the carrier, or make it complex for baseband"
+    with about("signal"):
+        if remark := check_band(band.share, carrier, rate, f"; {fix if is_real else 'centre it on 0 Hz'}"):
+            warnings.warn(remark, stacklevel=3)
     return band.samples(rate, math.ceil(len(samples) * rate / fs))
+
+
+def check_rate(fs: float, carrier: float, other_fix: str = "") -> None:
+    if fs <= 2 * carrier:
+        raise InputError(
+            f"{fs:g} Hz cannot hold a passband signal at {carrier:g} Hz; raise the sample rate{other_fix}"
+        )
+
+
+def check_band(share: float, carrier: float, rate: float, other_fix: str = "") -> str:
+    """What to tell a user whose signal has this share of its energy in the band, if anything."""
+    band = f"outside the channel's band, {carrier:g} ± {rate / 2:g} Hz"
+    if share < MIN_SHARE_IN_BAND:
+        raise InputError(
+            f"most of it is {band} ({1 - share:.0%} of its energy); check its sample rate, filter it, or "
+            f"widen taps.bandwidth_hz{other_fix}"
+        )
+    if share < QUIET_SHARE_IN_BAND:
+        return f"{1 - share:.0%} of the signal's energy is {band}, and is lost; widen taps.bandwidth_hz."
+    return ""
 
 
 @dataclass(frozen=True)
 class Link:
-    """One link's taps, and what was taken out of them and is to be put back."""
+    """One hydrophone's taps, and what was taken out of them and is to be put back."""
 
     taps: NDArray[np.complex128]  # (snapshot, tap)
     rate: float
     carrier: float
     first_snapshot: float
     snapshots_per_sample: float
-    gain: float
+    gain: complex
     delay: float
     doppler: float
     phase: NDArray[np.float64] | None  # radians at the tap rate, from the signal's start
@@ -135,6 +156,28 @@ class Link:
         times = np.arange(count) / fs
         return waveform(times) * turns(self.doppler * times) * turn_at_zero
 
+    def earliest(self, sent_s: float) -> float:
+        """Nothing that is sent from `sent_s` on is heard before this time."""
+        return self.delay + (sent_s - self._most_advance) / self._compression
+
+    def shifted(self, sent_s: float, heard_s: float) -> "Link":
+        """The same link for a passband signal, with the clocks at its two ends started at these times."""
+        shift = heard_s - sent_s / self._compression
+        first = round(sent_s * self.rate)
+        return replace(
+            self,
+            first_snapshot=self.first_snapshot + sent_s * self.rate * self.snapshots_per_sample,
+            gain=self.gain * complex(turns(self.carrier * shift)),
+            delay=self.delay - shift,
+            phase=None if self.phase is None else self.phase[min(first, len(self.phase) - 1) :],
+        )
+
+    @property
+    def _most_advance(self) -> float:
+        if self.phase is None or not self.phase_moves_delay:
+            return 0
+        return float(self.phase.max()) / (2 * np.pi * self.carrier)
+
     @property
     def _compression(self) -> float:
         """Seconds of signal heard in a second."""
@@ -147,18 +190,18 @@ class Link:
         )
 
 
-def _links(
+def hydrophone_links(
     channel: xr.Dataset, start_s: float, true_gain: bool, true_delay: bool, doppler: bool
 ) -> dict[int, Link]:
-    """The links that sound reaches, by their index in C order."""
-    rate, gain_db, dims = tap_rate(channel), per_link(channel, "gain_db"), channel["gain_db"].dims
-    taps = channel["cir"].transpose(*dims, ..., "tap").values.reshape(len(gain_db), -1, channel.sizes["tap"])
+    """The hydrophones of the links that sound reaches, by their index in C order."""
+    rate, gain_db = tap_rate(channel), per_hydrophone(channel, "gain_db")
+    taps = link_taps(channel).reshape(len(gain_db), -1, channel.sizes["tap"])
     per_second = snapshot_rate(channel["time"].values) if taps.shape[1] > 1 else 0
     zeros = np.zeros(len(gain_db))
     gains = 10 ** (gain_db / 20) if true_gain else zeros + 1
-    delays = per_link(channel, "travel_time") + channel["delay"].values[0] if true_delay else zeros
-    shifts = per_link(channel, "doppler") if doppler and "doppler" in channel else zeros
-    carriers = per_link(channel, "frequency")
+    delays = per_hydrophone(channel, "travel_time") + channel["delay"].values[0] if true_delay else zeros
+    shifts = per_hydrophone(channel, "doppler") if doppler and "doppler" in channel else zeros
+    carriers = per_hydrophone(channel, "frequency")
     phases = _tracked_phases(channel, start_s) if doppler else None
     return {
         index: Link(
@@ -200,7 +243,7 @@ def _checked_signal(signal: ArrayLike, fs: float | None) -> np.ndarray:
     return samples
 
 
-def _check_channel(channel: xr.Dataset, duration: float, start_s: float, true_delay: bool) -> None:
+def check_channel(channel: xr.Dataset, duration: float, start_s: float, true_delay: bool) -> None:
     if true_delay and channel["travel_time"].isnull().all():
         raise InputError("true_delay: this channel has no travel time; leave it out")
     if not start_s >= 0:

@@ -1,6 +1,6 @@
 """Sound files, in any format that libsndfile reads. Integer samples count from full scale."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from uwchan.core.errors import InputError
 
 BLOCK_FRAMES = 2**16
+_SAMPLE_BYTES = {"PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+# A plain WAV counts its bytes in 32 bits.
+_MOST_WAV_BYTES = 2**32 - 2**16
 
 
 class Header(NamedTuple):
@@ -35,6 +38,24 @@ def read_tracks(path: Path, tracks: slice, start: int = 0, frames: int | None = 
             blocks.append(block[:, tracks].copy())
             left -= len(block)
     return np.concatenate(blocks)
+
+
+def read_subtype(path: Path) -> str:
+    """The file's kind of sample, or 16 bits in place of a coarse or compressed one."""
+    with _opened(path) as file:
+        return str(file.subtype) if file.subtype in _SAMPLE_BYTES else "PCM_16"
+
+
+def write_wav(
+    path: Path, blocks: Iterable[np.ndarray], frames: int, tracks: int, rate: int, subtype: str
+) -> None:
+    """From blocks over (frame, track), which make `frames` in all."""
+    import soundfile
+
+    kind = "WAV" if frames * tracks * _SAMPLE_BYTES[subtype] <= _MOST_WAV_BYTES else "RF64"
+    with soundfile.SoundFile(path, "w", rate, tracks, subtype, format=kind) as file:
+        for block in blocks:
+            file.write(block)
 
 
 @contextmanager

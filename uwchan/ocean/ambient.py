@@ -30,14 +30,17 @@ class Ambient(Model):
             raise InputError("level_db_hz is the whole of the noise; give it or shipping, not both")
         return self
 
+    @property
+    def shipping_factor(self) -> float:
+        return USUAL_SHIPPING if self.shipping is None else self.shipping
+
     def density(self, frequency_hz: ArrayLike, wind_m_s: float) -> NDArray[np.float64]:
         """In µPa²/Hz. The curves are those of Stojanovic (WUWNet 2006), equation 6."""
         khz = np.maximum(frequency_hz, _LOWEST_HZ) / 1000
         if self.level_db_hz is not None:
             return np.full(khz.shape, 10 ** (self.level_db_hz / 10))
-        shipping = USUAL_SHIPPING if self.shipping is None else self.shipping
         turbulence = 17 - 30 * np.log10(khz)
-        ships = 40 + 20 * (shipping - 0.5) + 26 * np.log10(khz) - 60 * np.log10(khz + 0.03)
+        ships = 40 + 20 * (self.shipping_factor - 0.5) + 26 * np.log10(khz) - 60 * np.log10(khz + 0.03)
         wind = 50 + 7.5 * np.sqrt(wind_m_s) + 20 * np.log10(khz) - 40 * np.log10(khz + 0.4)
         heat = -15 + 20 * np.log10(khz)
         return np.sum(10 ** (np.array([turbulence, ships, wind, heat]) / 10), axis=0)

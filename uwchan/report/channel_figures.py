@@ -10,14 +10,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from uwchan.channel.layout import tap_rate
+from uwchan.channel.arrays import hydrophone_count
+from uwchan.channel.budget import with_budget
+from uwchan.channel.layout import link_taps, per_link, tap_rate
 from uwchan.channel.summary import scattering
 from uwchan.propagation.links import POSITION_KEYS, link_names
+from uwchan.report.grid_figures import grid_figures
 from uwchan.report.style import BLACK, BLUE, COLUMN_INCHES, RED, Named, house_style, panels, save_figure
 
 SEABED, WATER = "#cdbb99", "#e6f2fa"
 SHOWN_DB = 40
-MOST_IMAGE_ROWS = 1000
+# An image has no more cells than the figure has room to show.
+MOST_IMAGE_CELLS = 400
+MOST_NAMED_ROWS = 12
 
 
 def channel_figures(channel: xr.Dataset, views: xr.Dataset | None = None) -> Iterator[Named]:
@@ -27,11 +32,12 @@ def channel_figures(channel: xr.Dataset, views: xr.Dataset | None = None) -> Ite
         yield "ocean", _ocean(channel, views)
     if views:
         yield "loss", _loss(channel, views["transmission_loss"])
+    yield from grid_figures(channel if "doppler_spread" in channel else with_budget(channel))
     if "path_delay" in channel and link["path_count"]:
         start = int(channel["path_count"].values.ravel()[:first].sum())
         yield "arrivals", _arrivals(link.isel(path=slice(start, start + int(link["path_count"]))), title)
     yield "taps", _taps(link, title)
-    if channel["gain_db"].size > 1:
+    if channel["gain_db"].size * hydrophone_count(channel) > 1:
         yield "links", _links(channel)
     if "time" in channel.dims:
         yield "delay-time", _delay_time(link, title)
@@ -44,11 +50,16 @@ def save_taps_figure(channel: xr.Dataset, stem: Path) -> None:
 
 
 def _first_heard(channel: xr.Dataset) -> tuple[int, xr.Dataset, str]:
-    """The first link outside a shadow zone: its number, its data, and its name if there are others."""
+    """The first hydrophone outside a shadow zone: its number, its data, and its name if there are others."""
     gains = channel["gain_db"]
     first = int(np.flatnonzero(np.isfinite(gains.values))[0])
     link = channel.isel(dict(zip(gains.dims, np.unravel_index(first, gains.shape), strict=True)))
-    return first, link, link_names(channel)[first] if gains.size > 1 else ""
+    names = [link_names(channel)[first]] * (gains.size > 1)
+    if "hydrophone" in link.dims:
+        hydrophone = int(link_taps(link)[0].any(axis=(1, 2)).argmax())
+        first, link = first * link.sizes["hydrophone"] + hydrophone, link.isel(hydrophone=hydrophone)
+        names.append(f"hydrophone {hydrophone + 1}")
+    return first, link, ", ".join(names)
 
 
 def _taps(link: xr.Dataset, title: str) -> Figure:
@@ -125,9 +136,8 @@ def _seabed(axes: Axes, channel: xr.Dataset, deepest: float) -> None:
 
 def _ends(axes: Axes, channel: xr.Dataset) -> None:
     sources = np.unique(channel["source_depth"])
-    ranges, depths = (
-        np.ravel(each) for each in xr.broadcast(channel["receiver_range"], channel["receiver_depth"])
-    )
+    hydrophones = channel["receiver_depth"] + channel.get("hydrophone", 0)
+    ranges, depths = (np.ravel(each) for each in xr.broadcast(channel["receiver_range"], hydrophones))
     look: Any = {"linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.5, "clip_on": False}
     axes.plot(0 * sources, sources, "*", color=RED, markersize=11, label="Source", **look)
     axes.plot(
@@ -177,12 +187,30 @@ def _arrivals(link: xr.Dataset, title: str) -> Figure:
 
 
 def _links(channel: xr.Dataset) -> Figure:
-    power = abs(channel["cir"]) ** 2
-    power = power.mean("time") if "time" in power.dims else power
-    rows = power.values.reshape(-1, power.sizes["tap"])
-    return _delay_image(
-        channel, np.arange(1, len(rows) + 1), _decibels(rows), "Link, in the dataset's order", ""
-    )
+    """A row for each link, by range and then depth; or for each hydrophone of a lone link."""
+    power = np.array([(abs(taps) ** 2).mean(axis=1) for taps in link_taps(channel)])
+    if len(power) == 1:
+        power = power[0] / power.max()
+        names = [
+            f"hydrophone at {depth:g} m"
+            for depth in (channel["receiver_depth"] + channel["hydrophone"]).values.flat
+        ]
+    else:
+        ranges = (
+            per_link(channel, "receiver_range") if "receiver_range" in channel.dims else np.zeros(len(power))
+        )
+        order, power = np.argsort(ranges, kind="stable"), power.mean(axis=1)
+        power, names = (
+            (power / power.max(axis=1, keepdims=True))[order],
+            np.array(link_names(channel))[order].tolist(),
+        )
+    rows = np.arange(1, len(power) + 1)
+    figure = _delay_image(channel, rows, _decibels(power), "", "")
+    step = -(-len(rows) // MOST_NAMED_ROWS)
+    figure.axes[0].set_yticks(rows[::step], names[::step], fontsize="small")
+    figure.axes[0].invert_yaxis()
+    figure.set_figwidth(2 * COLUMN_INCHES)
+    return figure
 
 
 def _delay_time(link: xr.Dataset, title: str) -> Figure:
@@ -204,15 +232,20 @@ def _delay_image(
     channel: xr.Dataset, rows: np.ndarray, level_db: np.ndarray, label: str, title: str
 ) -> Figure:
     figure, (axes,) = panels(1)
-    # The peak of each run of rows, so that thinning a long record loses no line.
-    starts = np.arange(0, len(rows), -(-len(rows) // MOST_IMAGE_ROWS))
-    level_db = np.fmax.reduceat(level_db, starts)
+    # The peak of each run of rows and of taps, so that thinning loses no line.
+    starts, taps = (np.arange(0, count, -(-count // MOST_IMAGE_CELLS)) for count in level_db.shape)
+    level_db = np.fmax.reduceat(np.fmax.reduceat(level_db, starts), taps, axis=1)
     # Matplotlib would find the cells' edges from their centres, which gives a lone tap no width.
-    delay_edges = float(channel["delay"][0]) + (np.arange(channel.sizes["tap"] + 1) - 0.5) / tap_rate(channel)
+    delay_edges = float(channel["delay"][0]) + (np.append(taps, channel.sizes["tap"]) - 0.5) / tap_rate(
+        channel
+    )
     row_edges = rows[0] + (np.append(starts, len(rows)) - 0.5) * (rows[1] - rows[0])
     mesh = axes.pcolormesh(1e3 * delay_edges, row_edges, level_db, vmin=-SHOWN_DB, vmax=0, rasterized=True)
     figure.colorbar(mesh, label="Power (dB re peak)", extend="min")
-    axes.set(xlabel="Delay (ms)", ylabel=label, title=title)
+    # A margin keeps the first path from hiding under the axis.
+    margin = 0.02 * np.ptp(delay_edges)
+    axes.set_xlim(1e3 * (delay_edges[0] - margin), 1e3 * (delay_edges[-1] + margin))
+    axes.set(xlabel="Delay (ms)", ylabel=label, title=title, facecolor=mesh.cmap(0))
     axes.locator_params(axis="y", integer=np.issubdtype(rows.dtype, np.integer))
     return figure
 

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.arrays import hydrophone_count
+from uwchan.channel.budget import Levels
 from uwchan.channel.summary import link_table
 from uwchan.propagation.links import link_names
 
@@ -29,24 +30,75 @@ QUANTITIES = [
     ("energy_kept", "Energy in the taps", 100, "%"),
     ("time", "Record", 1, "s"),
     ("doppler", "Doppler taken out", 1, "Hz"),
+    ("doppler_spread", "Doppler spread", 1, "Hz"),
+    ("fading_share", "Energy that fades", 100, "%"),
+    ("fading_rate", "It fades at", 1, "Hz"),
     ("coherence_time", "Coherence time", 1, "s"),
 ]
+# Of those, what a table by link shows.
+BY_LINK = (
+    "loss_db",
+    "snr_db",
+    "travel_time",
+    "rms_delay_spread",
+    "doppler_spread",
+    "fading_share",
+    "fading_rate",
+)
+MOST_LISTED_LINKS = 1000
 
 
 def channel_facts(channel: xr.Dataset) -> dict[str, str]:
     """Labels and values. A quantity that differs between links is given as its range."""
     facts = {"Links": f"{channel['gain_db'].size:,}", "Taps": f"{channel.sizes['tap']:,}"}
+    if "hydrophone" in channel.dims:
+        facts["Hydrophones"] = f"{hydrophone_count(channel)}, at {_span(channel['hydrophone'].values, 'm')}"
     links = link_table(channel)
     for name, label, factor, unit in QUANTITIES:
         stored = channel[name] if name in channel.variables else [link.get(name, np.nan) for link in links]
-        if span := _span(factor * np.ravel(stored), unit):
+        if (span := _span(factor * np.ravel(stored), unit)) and _applies(name, channel):
             facts[label] = span
+    facts |= _budget_facts(channel, facts)
+    if "Coherence time" in facts and (steady := sum(np.isinf(link["coherence_time"]) for link in links)):
+        facts["Coherence time"] += f", but for {steady:,} that stay coherent"
     if json.loads(channel.attrs.get("taps", "{}")).get("spacing") == "fit":
         facts["Tap rate"] += f", from fitting the paths into {facts['Taps']} taps; it is no modem's bandwidth"
     facts |= _engine_facts(channel) | ocean_facts(channel)
     if "residual_db" in channel.attrs:
         facts["Left unexplained"] = _amount(channel.attrs["residual_db"], "dB")
     return facts
+
+
+def facts_by_link(channel: xr.Dataset) -> list[list[str]]:
+    """A heading, then a row for each link; or nothing, for one link or for more than a page can list."""
+    if not 1 < channel["gain_db"].size <= MOST_LISTED_LINKS:
+        return []
+    links = link_table(channel)
+    shown = [
+        each
+        for each in QUANTITIES
+        if each[0] in BY_LINK and each[0] in links[0] and _applies(each[0], channel)
+    ]
+    return [["Link", *(label for _, label, _, _ in shown)]] + [
+        [place, *(_span(np.array(factor * link[name]), unit) or "–" for name, _, factor, unit in shown)]
+        for place, link in zip(link_names(channel), links, strict=True)
+    ]
+
+
+def _applies(name: str, channel: xr.Dataset) -> bool:
+    return name != "doppler_spread" or "time" in channel.dims
+
+
+def _budget_facts(channel: xr.Dataset, facts: dict[str, str]) -> dict[str, str]:
+    """What the noise and the SNR rest on."""
+    levels, more = Levels.of(channel), {}
+    if ambient := levels.ambient:
+        wind = f"wind of {levels.wind_m_s:.3g} m/s" if levels.wind_m_s else "no wind"
+        cause = f"{wind}, shipping {ambient.shipping_factor:g}"
+        more["Noise"] = f"{facts['Noise']} re 1 µPa ({cause if ambient.level_db_hz is None else 'as given'})"
+    if levels.source_db is not None:
+        more["Source level"] = f"{levels.source_db:g} dB re 1 µPa at 1 m"
+    return more
 
 
 def _engine_facts(channel: xr.Dataset) -> dict[str, str]:
@@ -137,8 +189,8 @@ def channel_summary(channel: xr.Dataset) -> str:
 
 
 def _span(values: np.ndarray, unit: str) -> str:
-    """One amount, or the least and the most; nothing if all are NaN."""
-    known = np.ravel(values)[~np.isnan(values).ravel()]
+    """One amount, or the least and the most; nothing if none is finite."""
+    known = np.ravel(values)[np.isfinite(values).ravel()]
     return (
         " to ".join(dict.fromkeys(_amount(end, unit) for end in (known.min(), known.max())))
         if known.size
@@ -147,8 +199,6 @@ def _span(values: np.ndarray, unit: str) -> str:
 
 
 def _amount(value: float, unit: str) -> str:
-    if np.isinf(value) and unit == "s":
-        return "over half the record"
     digits = np.format_float_positional(value, precision=4, fractional=False, trim="-")
     return f"{digits} {unit}".replace("-", "−").strip()
 

@@ -1,17 +1,17 @@
 """The MAT files of the Watermark benchmark."""
 
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from uwchan.channel.formats.record import Contents, doppler_of, snapshots_of, taken_out_of
-from uwchan.channel.layout import per_link, tap_rate
+from uwchan.channel.arrays import per_hydrophone
+from uwchan.channel.formats.record import Contents, record_of
+from uwchan.channel.layout import tap_rate
 from uwchan.channel.window import check_size
 from uwchan.core.errors import InputError
-from uwchan.core.files import atomic
+from uwchan.core.files import scratch_folder
 from uwchan.dsp.splines import interpolate
 from uwchan.readers.matfile import numbers, read_mat, scalar, write_v5
 
@@ -30,43 +30,41 @@ def read(path: Path) -> Contents:
 
 
 def write(channel: xr.Dataset, output: Path) -> list[Path]:
-    """A file for each link that sound reaches, numbered from 001 if there are several."""
+    """For `bay.mat`, BAY/mat/BAY_001.mat onward: a file for each hydrophone that sound reaches."""
     if "tracked_drift" in channel:
         raise InputError("Watermark has no place for this channel's tracked delay; export to uwa-channels")
+    name = output.name.upper().removesuffix(".MAT")
+    folder = output.parent / name / "mat"
+    # The user did not name the files in it, so none of them is replaced.
+    if folder.exists():
+        raise InputError(f"{folder} exists, and is where Watermark looks; remove it, or give another name")
     # Watermark steps one snapshot for each block of taps, whatever fs_t says.
-    rate, length = tap_rate(channel), channel.sizes["tap"]
-    taps, per_second = snapshots_of(channel)
-    count = max(int(round((taps.shape[1] - 1) / per_second * rate / length, 6)) + 1, 2)
-    check_size(len(taps), count, length)
-    carriers, doppler, taken_out = per_link(channel, "frequency"), doppler_of(channel), taken_out_of(channel)
-    files = _file_of_each_link(output, np.isfinite(taken_out["gain_db"]))
-    with ExitStack() as drafts:
-        for link, file in files.items():
-            h = _block_snapshots(taps[link], count, per_second * length / rate)
+    rate, record, carriers = tap_rate(channel), record_of(channel), per_hydrophone(channel, "frequency")
+    receivers, snapshots, length = record.taps.shape
+    count = max(int(round((snapshots - 1) / record.per_second * rate / length, 6)) + 1, 2)
+    check_size(receivers, count, length)
+    heard = np.flatnonzero(record.taps.any(axis=(1, 2)))
+    files = [folder / f"{name}_{number + 1:03}.mat" for number in range(len(heard))]
+    with scratch_folder(output.parent) as scratch:
+        (draft := scratch / "mat").mkdir()
+        for receiver, file in zip(heard, files, strict=True):
+            h = _block_snapshots(record.taps[receiver], count, record.per_second * length / rate)
             if "tracked_phase" in channel:
-                phase = channel["tracked_phase"].values.reshape(len(taps), -1)[link]
+                phase = channel["tracked_phase"].values.reshape(receivers, -1)[receiver]
                 h = h * np.exp(1j * phase.take(np.arange(count) * length, mode="clip"))[:, None]
             content = {
                 "h": h,
                 "fs_t": rate / length,
                 "fs_tau": rate,
-                "fc": carriers[link],
-                "V0": 0.0 - SOUND_SPEED * doppler[link] / carriers[link],
+                "fc": carriers[receiver],
+                "V0": 0.0 - SOUND_SPEED * record.doppler[receiver] / carriers[receiver],
                 "meta": {"bandwidth": rate},
-                "uwchan": {name: values[link] for name, values in taken_out.items()},
+                "uwchan": {key: values[receiver] for key, values in record.notes.items()},
             }
-            write_v5(drafts.enter_context(atomic(file)), content)
-    return list(files.values())
-
-
-def _file_of_each_link(output: Path, heard: NDArray[np.bool_]) -> dict[int, Path]:
-    """The user did not name the numbered files, so none of them is replaced."""
-    if len(heard) == 1:
-        return {0: output}
-    files = [output.with_stem(f"{output.stem}_{link + 1:03}") for link in range(len(heard))]
-    if taken := next(filter(Path.exists, files), None):
-        raise InputError(f"{taken} exists, and each link needs such a file; remove it, or give another name")
-    return {link: file for link, file in enumerate(files) if heard[link]}
+            write_v5(draft / file.name, content)
+        folder.parent.mkdir(exist_ok=True)
+        draft.replace(folder)
+    return files
 
 
 def _block_snapshots(taps: NDArray[np.complex128], count: int, step: float) -> NDArray[np.complex128]:

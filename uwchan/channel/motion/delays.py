@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from uwchan.channel.arrays import hydrophone_depths
+from uwchan.channel.arrays import array_numbers, hydrophone_depths
 from uwchan.channel.layout import per_link
 from uwchan.core.limits import WATER_SPEED_M_S
 from uwchan.ocean.motion import Motion
@@ -31,14 +31,6 @@ class Rays:
 
     def take(self, rows: NDArray[np.intp] | slice) -> Self:
         return type(self)(**{name: values[rows] for name, values in vars(self).items()})
-
-
-def arrays_of(arrivals: xr.Dataset) -> NDArray[np.intp]:
-    """For each hydrophone, the number of its array. With no arrays, the depths at one range make one."""
-    along = "hydrophone" if "hydrophone" in arrivals.dims else "receiver_depth"
-    sizes = {dim: size for dim, size in arrivals["path_count"].sizes.items() if dim != along}
-    numbers = xr.Variable(tuple(sizes), np.arange(np.prod([1, *sizes.values()])).reshape([*sizes.values()]))
-    return numbers.set_dims(dict(arrivals["path_count"].sizes)).values.ravel()
 
 
 def rays_of(arrivals: xr.Dataset) -> Rays:
@@ -69,7 +61,7 @@ def rays_of(arrivals: xr.Dataset) -> Rays:
         receiver_depth=hydrophone_depths(arrivals)[link].astype(float),
         source_speed=source_speed,
         receiver_speed=receiver_speed,
-        array=arrays_of(arrivals)[link],
+        array=array_numbers(arrivals)[link],
     )
 
 

@@ -7,8 +7,9 @@ import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from uwchan.channel.arrays import array_numbers
 from uwchan.channel.kept import Kept
-from uwchan.channel.motion.delays import arrays_of, delay_at, delay_rate, rays_of
+from uwchan.channel.motion.delays import delay_at, delay_rate, rays_of
 from uwchan.channel.motion.validity import check_travel, check_waves, check_work
 from uwchan.channel.motion.waves import Sea
 from uwchan.channel.pulses import NODES, Pulses, between_nodes, row_blocks
@@ -34,7 +35,7 @@ class MovingPaths:
         check_waves(arrivals, motion, np.sqrt(np.nanmax(kept.mean(self._sea.jitter**2))), bandwidth)
 
         self.path_doppler = 0 - delay_rate(every_ray, motion, 0) * every_ray.frequency
-        self.doppler = _mean_of_arrays(kept.mean(self.path_doppler[kept.rows]), arrays_of(arrivals))
+        self.doppler = _mean_of_arrays(kept.mean(self.path_doppler[kept.rows]), array_numbers(arrivals))
         self._common_rate = -self.doppler[kept.paths.link] / self._rays.frequency
         self._lowest_rate = delay_rate(self._rays, motion, 0) - self._common_rate
         self._highest_rate = delay_rate(self._rays, motion, motion.duration_s) - self._common_rate
