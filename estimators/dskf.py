@@ -45,8 +45,8 @@ def dskf(length: int) -> Estimator:
     """Doppler sparse Kalman filter. It costs O(L) a sample, and learns how each path turns and fades.
 
     Each block of errors gives every tap a measurement. A bank of small Kalman filters follows it in a frame
-    that turns at the tap's Doppler, while its mean under a sparse prior serves a channel that is still. Their
-    likelihoods choose among them. Scaling x or d only scales the taps. docs/dskf.md derives it.
+    that turns at the tap's Doppler, while its mean under a sparse prior serves a channel that is still. The
+    errors say how to mix them. Scaling x or d only scales the taps. docs/dskf.md derives it.
 
     >>> x = np.random.default_rng(0).choice([-1, 1], 4000)
     >>> estimator = dskf(2)

@@ -45,7 +45,7 @@ class Reference:
         self.tap_shares = 8.0 ** -np.arange(8) / (8.0 ** -np.arange(8)).sum()
         self.predictor, self.scatter, self.harm = np.zeros(4, complex), np.zeros(2), np.zeros(2)
         self.blocks = self.age = self.shrink_age = self.log_level = self.log_precision = self.share = 0
-        self.slope, self.odds = 1, -4
+        self.slope, self.best, self.sureness = 1, 0, 2
         self.forget_motion()
 
     def forget_motion(self):
@@ -104,9 +104,16 @@ class Reference:
     def learn(self, d, whole, alone, still):
         self.blocks += 1
         weights = self.weigh(abs(whole) ** 2 + 1e-14 * abs(d) ** 2)
-        self.odds = np.clip(self.odds + weights @ (abs(still) ** 2 - abs(alone) ** 2), -16, 16)
+        gap = still - alone
+        precision = self.slope * weights @ abs(gap) ** 2
+        self.sureness = min(self.sureness, 128) + precision
+        best = (
+            self.best
+            + (weights @ (gap.conj() * whole).real + precision * (self.share - self.best)) / self.sureness
+        )
+        self.best = np.clip(best, 0, 1)
         errors = np.array([whole, alone])
-        harmless = (1.2 * np.sum(abs(d) ** 2) + 4 * np.exp(self.log_level)) * np.array([1, 8])
+        harmless = (1.2 * np.sum(abs(d) ** 2) + 2 * np.exp(self.log_level)) * np.array([1, 8])
         self.harm = np.maximum(self.harm + np.log(np.sum(abs(errors) ** 2, axis=1) / harmless), 0)
 
         places = np.arange(B)[::-1, None] + np.arange(self.length)
@@ -117,7 +124,7 @@ class Reference:
         trusts = 1 / np.maximum(self.scatter, 1e-6)
 
         self.average(trusts[0] * gradients[0], trusts[0] * precision, trusts[0] * energies[0])
-        self.share = np.clip(0.5 + self.odds / 8, 0, 1)
+        self.share = np.clip((self.best - 1 / 8) / (3 / 4), 0, 1)
         gradient, precision = trusts[1] * gradients[1], trusts[1] * precision
         typical = np.log(precision @ precision / precision.sum())
         self.log_precision += (typical - self.log_precision) / min(self.blocks, 8)
@@ -141,15 +148,16 @@ class Reference:
         variances = self.kept / (self.total + precision + 1e-300)
         damper = 1 / max((1 - self.share) * variances @ abs(gradient) ** 2 / energy, 1)
         distance = self.total @ abs(self.moving - self.still) ** 2
-        if self.odds == 16 and self.age >= self.last_refit_age and distance > 8 * (self.length + B):
+        if self.age >= self.last_refit_age and self.best**2 * distance > 8 * (self.length + B):
             self.events.add("restart")
+            self.best = 1
             self.sums[:] = self.total[:] = self.age = self.shrink_age = 0
         self.sums += damper * (gradient + precision * (self.taps - 7.5 * self.share * self.change))
         self.total += damper * precision
         means = self.sums / (self.total + 1e-300)
         if self.age >= self.shrink_age:
             self.shrink_age = self.age + self.age // 32
-            rungs, powers = np.r_[0, 4.0 ** np.arange(7)], abs(means) ** 2 * self.total
+            rungs, powers = np.r_[0, 3 * 4.0 ** np.arange(7)], abs(means) ** 2 * self.total
             lost, _, self.tap_shares = mixture(
                 self.tap_shares, rungs, powers, 1, self.total / self.total.max(), 0, self.is_complex
             )

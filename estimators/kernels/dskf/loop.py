@@ -1,4 +1,4 @@
-"""DSKF's loop over the samples, and how its errors choose between the still and the moving model."""
+"""DSKF's loop over the samples, and how its errors mix the still and the moving model."""
 
 import math
 from typing import Any
@@ -37,8 +37,9 @@ from estimators.kernels.vectors import deviation, squared
 
 # Blocks from one choice of trackers to the next. Each is a step of EM, so a young filter takes more of them.
 _INTERVAL, _EAGER_INTERVAL, _YOUTH = 8, 2, 128
-# The estimate passes from one model to the other between log-odds of ± the first. They stop at ± the second.
-_DECISIVE, _CERTAIN = 4.0, 16.0
+# The best share is never held more precise than the first, so that it can move. Within the second of 0 or 1,
+# which is its own jitter, one model is used alone.
+_SUREST, _MARGIN = 128.0, 1 / 8
 # Errors up to this many times the power of d are no evidence of harm. After a jump they have twice its power.
 _HARMLESS = 1.2
 # The moving model by itself is allowed this many times more, since it harms nothing while it is not used.
@@ -64,16 +65,25 @@ def _outputs(state: State, place: int) -> Any:
 
 
 @part
-def _judge(state: State, block: Any) -> None:
-    """Score the two models against each other, and the estimate and the moving model against zero."""
-    scalars, odds = state.scalars, 0.0
-    # Errors well below their usual level are no harm, however quiet d is.
-    harmless = BLOCK_SIZE * math.exp(scalars.log_level) / 4
+def _weigh_models(state: State, block: Any) -> None:
+    """A step of recursive least squares on the mix of the two models."""
+    scalars, gradient, precision = state.scalars, 0.0, 0.0
     for n in range(BLOCK_SIZE):
-        gain = squared(block[n, STILL_ERROR]) - squared(block[n, ERRORS + ALONE])
-        odds += gain * state.noise_values[MEAN_INVERSE, n]
+        gap, weight = block[n, STILL_ERROR] - block[n, ERRORS + ALONE], state.noise_values[MEAN_INVERSE, n]
+        gradient += weight * (gap.conjugate() * block[n, ERRORS + WHOLE]).real
+        precision += weight * scalars.slope * squared(gap)
+    so_far = min(scalars.share_precision, _SUREST) + precision
+    best = scalars.best_share + (gradient + precision * (scalars.moving_share - scalars.best_share)) / so_far
+    scalars.best_share, scalars.share_precision = min(max(best, 0.0), 1.0), so_far
+
+
+@part
+def _watch_for_harm(scalars: Any, block: Any) -> None:
+    """Page's cumulative sum of how far each set of errors exceeds d."""
+    # Errors well below their usual level are no harm, however quiet d is.
+    harmless = BLOCK_SIZE * math.exp(scalars.log_level) / 8
+    for n in range(BLOCK_SIZE):
         harmless += _HARMLESS * squared(block[n, HEARD])
-    scalars.odds = min(max(scalars.odds + odds, -_CERTAIN), _CERTAIN)
     for which in range(2):
         errors = 0.0
         for n in range(BLOCK_SIZE):
@@ -89,15 +99,16 @@ def _learn(state: State, block: Any, is_complex: bool) -> Any:
     scalars = state.scalars
     scalars.blocks += 1
     weigh_errors(state, block, is_complex)
-    _judge(state, block)
+    _watch_for_harm(scalars, block)
+    _weigh_models(state, block)
     precisions, precision = set_precisions(state)
     trust = energy = 0.0
     for which in range(2):
         trust, energy = correlate(state, block, which, precisions)
         if which == WHOLE:
-            average(state, trust, energy, scalars.odds == _CERTAIN)
+            average(state, trust, energy)
     shrink(state, is_complex)
-    scalars.moving_share = min(max(0.5 + scalars.odds / (2 * _DECISIVE), 0.0), 1.0)
+    scalars.moving_share = min(max((scalars.best_share - _MARGIN) / (1 - 2 * _MARGIN), 0.0), 1.0)
     usual, damper = limit_gains(state, trust, energy, precision)
     return trust, usual, damper
 

@@ -21,7 +21,7 @@ Real = NDArray[np.float64]
 
 # Conjugate gradients stop after so many steps, or with this share of the taps' variance left to gain.
 _QUICK, _THOROUGH = (8, 1e-2), (50, 1e-4)
-_NOISE_STEPS, _PRIOR_STEPS = 2, 8  # of EM in each round
+_NOISE_STEPS, _PRIOR_STEPS = 2, 16  # of EM in each round
 # Where the input has less of its mean power than this, the prior and not the data holds the taps.
 _LEAST_COLOUR = 0.05
 

@@ -35,7 +35,8 @@ SCALARS = np.dtype(
         ("slope", np.float64),  # the mean slope of the weighted errors, over their mean weight
         ("log_precision", np.float64),  # the running mean of the log of a block's precision
         ("decided", np.float64),  # the share of the taps that the data decide, as against the prior
-        ("odds", np.float64),  # the log-likelihood of the moving model, less that of the still one
+        ("best_share", np.float64),  # of the moving model, in the mix that has fitted d best
+        ("share_precision", np.float64),
         ("moving_share", np.float64),  # of the estimate
         ("scatter", np.float64, 2),  # for each set of errors, its gradient's variance over the precision
         ("harm", np.float64, 2),  # and the evidence that they are larger than d
@@ -125,7 +126,7 @@ def initial_state(length: int) -> State:
     padded, ages = aligned.padded(length), refit_ages(length)
     scalars = np.zeros(1, SCALARS)
     scalars["length"], scalars["refit_age"], scalars["first_refit_age"] = length, ages[0], ages[0]
-    scalars["first_log_level"], scalars["slope"], scalars["odds"] = np.inf, 1, -4
+    scalars["first_log_level"], scalars["slope"], scalars["share_precision"] = np.inf, 1, 2
     state = State(
         scalars,
         aligned.vectors(length, VECTOR_COUNT),
@@ -139,7 +140,7 @@ def initial_state(length: int) -> State:
         _mixture(4.0 ** np.arange(-1, 5), np.array([1, 25, 1, 1, 1, 1])),
         aligned.zeros(3, BLOCK_SIZE),
         # Variances in units of that of the best-measured tap's noise.
-        _mixture(np.r_[0, 4.0 ** np.arange(7)], 8.0 ** -np.arange(8)),
+        _mixture(np.r_[0, 3 * 4.0 ** np.arange(7)], 8.0 ** -np.arange(8)),
         aligned.zeros(3, padded),
     )
     state.rows[IS_TAP, :length] = 1

@@ -23,13 +23,13 @@ from estimators.kernels.dskf.state import (
 from estimators.kernels.lanes import greatest, load, maximum, splat, store, total
 from estimators.kernels.vectors import power_at
 
-# A still model that loses is restarted if it is this many times its own variance from the moving one.
+# After its last refit, the model restarts if its error is this many times the variance that it claims.
 _STALE = 8.0
 
 
 @part
-def average(state: State, trust: float, energy: float, is_losing: bool) -> None:
-    """Add the block's measurements to the sums."""
+def average(state: State, trust: float, energy: float) -> None:
+    """Add the block's measurements to the sums, or begin them again."""
     scalars, vectors, rows, share = state.scalars, state.vectors, state.rows, state.scalars.moving_share
     correction = distance = splat(0.0)
     for j in range(0, rows.shape[1], WIDTH):
@@ -42,10 +42,12 @@ def average(state: State, trust: float, energy: float, is_losing: bool) -> None:
     # Each tap acts as if it alone were wrong. Together they must not correct more than the whole error.
     trust /= max((1 - share) * trust * total(correction) / energy, 1.0)
     lasting = 1.0
-    if is_losing and scalars.refit_age < 0 and total(distance) > _STALE * (scalars.length + BLOCK_SIZE):
+    # The truth lies at least this far from the still model, towards the moving one.
+    error = scalars.best_share**2 * total(distance)
+    if scalars.refit_age < 0 and error > _STALE * (scalars.length + BLOCK_SIZE):
         scalars.refit_age, scalars.first_log_level = scalars.first_refit_age, scalars.log_level
         scalars.age = scalars.shrink_age = 0
-        lasting = 0.0
+        scalars.best_share, lasting = 1.0, 0.0
     for j in range(0, rows.shape[1], WIDTH):
         precision = load(rows, PRECISION, j)
         store(rows, TOTAL_PRECISION, j, load(rows, TOTAL_PRECISION, j) * lasting + precision * trust)
