@@ -1,0 +1,1 @@
+"""A single-carrier receiver and its measures, on plain arrays. docs/modem.md gives the method."""

@@ -1,0 +1,29 @@
+"""What a receiver is given, and what it gives back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Packet:
+    """`heard` has a row for each hydrophone. Its sample n holds symbol n on the channel's first tap.
+
+    The first `training` of the `symbols` teach the receiver. `known` holds those, and any later ones that
+    it is to feed back in place of its decisions.
+    """
+
+    heard: np.ndarray
+    points: np.ndarray
+    known: np.ndarray
+    training: int
+    symbols: int
+    taps: int
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """For each symbol after the training: its unbiased estimate, and the SNR that the receiver believes in."""
+
+    estimates: np.ndarray
+    snr: np.ndarray

@@ -1,0 +1,152 @@
+"""The receiver that computes its equaliser from a channel estimate, and teaches that estimate its decisions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from uwchan.modem.equaliser import Equaliser, echoes_of
+from uwchan.modem.impulses import impulses
+from uwchan.modem.packet import Outputs, Packet
+
+NOISE_MEMORY = 256  # symbols
+# The noise is held between these shares of the received power, for which single precision is enough.
+QUIETEST_NOISE, LOUDEST_NOISE = 1e-7, 1e3
+# What the change of the taps within a block may add to the noise, as a share of it.
+MOST_CHANGE = 0.01
+TRUE_HORIZONS = 9
+# A packet is received again if that would leave less than this share of its noise.
+MOST_PASSES, WORTH_A_PASS = 3, 0.8
+
+
+class Follower(Protocol):
+    """What the receiver knows of the channel."""
+
+    def learn(self, sent: np.ndarray, heard: np.ndarray) -> None:
+        """Take the next symbols, and a row of samples for each hydrophone."""
+
+    def horizons(self, block: int, taps: int) -> np.ndarray:
+        """How many samples after the last its forecasts lie, rising from 1."""
+
+    def forecasts(self, horizons: np.ndarray) -> np.ndarray:
+        """Taps over horizon, hydrophone and delay. Those of the first horizon alone, if nothing moves."""
+
+
+class Estimates:
+    """An estimator for each hydrophone, with `update` and `predict`."""
+
+    def __init__(self, estimators: Sequence[Any]) -> None:
+        self._estimators = estimators
+
+    def learn(self, sent: np.ndarray, heard: np.ndarray) -> None:
+        for estimator, row in zip(self._estimators, heard, strict=True):
+            estimator.update(sent, row)
+
+    def horizons(self, block: int, taps: int) -> np.ndarray:
+        """Close together at first, where forecasts are best and the strong paths usually lie."""
+        return np.unique([1, block + 1, block + 1 + taps // 3, block + taps])
+
+    def forecasts(self, horizons: np.ndarray) -> np.ndarray:
+        def at(horizon: int) -> np.ndarray:
+            return np.array([estimator.predict(horizon) for estimator in self._estimators], np.complex64)
+
+        first, last = at(horizons[0]), at(horizons[-1])
+        return first[None] if (first == last).all() else np.array([first, *map(at, horizons[1:-1]), last])
+
+
+class TrueTaps:
+    """The taps at some `times` of the packet, over time, hydrophone and delay, joined by straight lines."""
+
+    def __init__(self, times: np.ndarray, taps: np.ndarray) -> None:
+        self._times, self._taps, self._latest = times, taps, -1
+
+    def learn(self, sent: np.ndarray, heard: np.ndarray) -> None:
+        self._latest += sent.size
+
+    def horizons(self, block: int, taps: int) -> np.ndarray:
+        return np.unique(np.linspace(1, block + taps, TRUE_HORIZONS).astype(int))
+
+    def forecasts(self, horizons: np.ndarray) -> np.ndarray:
+        times = self._latest + horizons
+        later = self._times.searchsorted(times).clip(1, self._times.size - 1)
+        share = (times - self._times[later - 1]) / (self._times[later] - self._times[later - 1])
+        before, after = self._taps[later - 1], self._taps[later]
+        taps = before + (after - before) * share.astype(np.float32)[:, None, None]
+        return taps[:1] if (taps == taps[0]).all() else taps
+
+
+def block_lengths(taps: int) -> tuple[int, int]:
+    """The fewest and most symbols between equalisers. They grow with the taps, to spread the cost of FFTs."""
+    return max(taps // 8, 2), max(taps // 8, 32)
+
+
+def receive(packet: Packet, new_follower: Callable[[], Follower]) -> Outputs:
+    """Receive a packet, and again without them if its decisions uncover impulses that the signal hid."""
+    heard = packet.heard - impulses(packet.heard)
+    for _ in range(MOST_PASSES):
+        outputs, span, explained = _one_pass(replace(packet, heard=heard), new_follower())
+        cleaned = packet.heard[:, span] - impulses(packet.heard[:, span] - explained)
+        before, after = (np.sum(np.abs(each - explained) ** 2) for each in (heard[:, span], cleaned))
+        if not after < WORTH_A_PASS * before:
+            break
+        heard[:, span] = cleaned
+    return outputs
+
+
+def _one_pass(packet: Packet, follower: Follower) -> tuple[Outputs, slice, np.ndarray]:
+    """Decide a block at a time: cancel the echoes of earlier symbols, equalise what is left, and learn.
+
+    Also gives the span of samples that it went through, and what its decisions and forecasts make of them.
+    """
+    from uwchan.modem.kernels import decide_block
+
+    taps, heard = packet.taps, packet.heard.astype(np.complex64)
+    sent = np.pad(packet.known, (taps - 1, packet.symbols - packet.known.size))
+    estimates, snr = np.zeros(packet.symbols, complex), np.zeros(packet.symbols)
+    explained = np.zeros((len(heard), packet.symbols), complex)
+    equalise, (fewest, most) = Equaliser(taps), block_lengths(taps)
+    horizons = follower.horizons(most, taps)
+    ahead = np.arange(1, most + taps + 1)
+    moving = np.array([np.interp(ahead, horizons, row) for row in np.eye(horizons.size)], np.float32)
+
+    # The end of the training is received as data are, which measures the noise and the estimate's error.
+    start = first = packet.training - min(2 * most, packet.training // 2)
+    follower.learn(packet.known[:first], packet.heard[:, :first])
+    power = np.mean(np.abs(packet.heard) ** 2)
+    noise = np.full(len(heard), power)
+    while start < packet.symbols:
+        snapshots, shares, count = follower.forecasts(horizons), moving, most
+        if len(snapshots) == 1:
+            shares = np.ones_like(moving[:1])
+        elif fewest < most:
+            speed = np.sum(np.abs(snapshots[1] - snapshots[0]) ** 2 / noise[:, None]) / (horizons[1] - 1) ** 2
+            count = int(np.fmax(fewest, np.fmin(np.sqrt(12 * MOST_CHANGE / speed), most)))
+        stop = min(start + count, packet.training if start < packet.training else packet.symbols)
+        span, count = slice(start, stop), stop - start
+        echoes = echoes_of(sent[start : start + taps - 1].astype(np.complex64), snapshots, shares)
+        # A symbol meets each tap at the time when that tap delivers it.
+        met = (snapshots * shares[:, None, count // 2 : count // 2 + taps]).sum(axis=0)
+        forward, feedback, believed = equalise(heard[:, start:], echoes, met, noise, count)
+        if not np.isfinite(forward).all():  # The estimate is zero or has blown up, so it decides nothing.
+            forward, feedback, believed = np.zeros(count, complex), np.zeros(count, complex), 0.0
+        decisions, known = sent[taps - 1 :][span], packet.known.size - start
+        explained[:, span][:, : taps - 1] = echoes[:, :count]
+        estimates[span], snr[span] = forward, believed
+        decide_block(
+            feedback.astype(complex),
+            believed,
+            packet.points,
+            met,
+            known,
+            estimates[span],
+            decisions,
+            explained[:, span],
+        )
+        errors = np.mean(np.abs(heard[:, span] - explained[:, span]) ** 2, axis=1)
+        level = np.fmax(np.fmin(errors, LOUDEST_NOISE * power), QUIETEST_NOISE * power)
+        noise += (level - noise) * count / max(min(stop - first, NOISE_MEMORY), count)
+        follower.learn(decisions, packet.heard[:, span])
+        start = stop
+    data = slice(packet.training, None)
+    return Outputs(estimates[data], snr[data]), slice(first, packet.symbols), explained[:, first:]
