@@ -4,12 +4,14 @@ import json
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict
+from importlib import import_module
 from itertools import chain
 from typing import Any
 
 from uwchan.core.errors import InputError
 from uwchan.core.fingerprints import watching
 from uwchan.core.progress import reported_to
+from uwchan.experiment.tasks import TASKS
 from uwchan.study.dependencies import ARRIVALS_FILE, CHANNEL_FILE, SHAPE_FILE, Dependencies
 from uwchan.study.products import Draft
 
@@ -91,6 +93,8 @@ def views(depends: Dependencies, draft: Draft, scenario: str) -> None:
 def compile(depends: Dependencies, draft: Draft, kernel: str) -> None:
     import estimators
 
+    if kernel in TASKS:
+        import_module(TASKS[kernel].kernels)
     estimators.precompile([name for name in estimators.names() if estimators.kernel_of(name) == kernel])
 
 

@@ -46,10 +46,10 @@ def true_taps(trial):
     return np.concatenate(rows)
 
 
-def channel_file(path, cir, dims=(), times=None, rate=1000.0):
+def channel_file(path, cir, dims=(), times=None, rate=1000.0, array=False):
     """A channel file with the given taps. A link of zeros is in a shadow."""
     cir = np.asarray(cir, complex)
-    all_dims = (*dims, "tap") if times is None else (*dims, "time", "tap")
+    all_dims = (*dims, *["hydrophone"] * array, *["time"] * (times is not None), "tap")
     heard = np.abs(cir).reshape(*cir.shape[: len(dims)], -1).any(axis=-1)
     xr.Dataset(
         {

@@ -34,7 +34,7 @@ def keys_as_text(typed):
 
 @pytest.mark.parametrize("file", SHIPPED, ids=lambda file: file.stem)
 def test_shipped_experiments_load_plan_and_fit_the_schema(file):
-    assert plan(load_experiment(file, SCENARIOS), dict.fromkeys(SCENARIOS, ChannelShape(64)))
+    assert plan(load_experiment(file, SCENARIOS), dict.fromkeys(SCENARIOS, ChannelShape(64, has_budget=True)))
     jsonschema.validate(keys_as_text(read_yaml(file)), Experiment.model_json_schema())
 
 

@@ -27,11 +27,14 @@ def expected_shape(scenario: Scenario) -> ChannelShape:
     receiver = scenario.receiver or Receiver()
     links = len(positions[0]) * np.size(receiver.depth_m or 0) * len(positions[2])
     links *= scenario.ensemble.members if scenario.ensemble else 1
+    hydrophones = np.size(receiver.array_m or 0)
+    has_budget = bool(scenario.source and scenario.source.level_db is not None)
     count, bandwidth = _USUAL_TAPS, (taps and taps.bandwidth_hz) or 0.0
     if scenario.origin and scenario.origin.suffix.lower() == ".nc":
         stored = channel_shape(scenario.origin)
+        hydrophones, has_budget = stored.hydrophones, has_budget or stored.has_budget
         if not (taps or motion):
-            return stored
+            return replace(stored, has_budget=has_budget)
         count, links = stored.taps, stored.links
     if taps and taps.count != "auto":
         count = taps.count
@@ -42,10 +45,11 @@ def expected_shape(scenario: Scenario) -> ChannelShape:
         count = _PULSE_TAPS + round(
             bandwidth * max(_spread_s(medium, frequency, fan, *link) for link in corners)
         )
+    still = ChannelShape(count, links=links, hydrophones=hydrophones, has_budget=has_budget)
     if not motion:
-        return ChannelShape(count, links=links)
+        return still
     snapshots = math.ceil(motion.duration_s * _USUAL_SNAPSHOTS_PER_S)
-    return ChannelShape(count, True, int(motion.duration_s * bandwidth) + 1, links, snapshots)
+    return replace(still, moves=True, samples=int(motion.duration_s * bandwidth) + 1, snapshots=snapshots)
 
 
 def _ocean(scenario: Scenario, typed: list[np.ndarray]) -> tuple[float, Medium, list[np.ndarray]] | None:

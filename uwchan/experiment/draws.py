@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator, SeedSequence, default_rng
@@ -69,21 +70,23 @@ class Draws:
     ) -> None:
         self.setting, self.size, self.links, self._for_tuning = setting, size, links, for_tuning
         self._is_complex = setting.is_complex
-        self._shuffled = {
-            name: self.rng(0, Stream.LINKS).permutation(each.live) for name, each in links.items()
-        }
+        self._shuffled = {name: self.order(name) for name in links}
 
-    def rng(self, trial: int, stream: Stream, stage: int = 0) -> Generator:
-        return default_rng(
-            SeedSequence(self.setting.seed, spawn_key=(self._for_tuning, trial, stream, stage))
-        )
+    def rng(self, trial: int, stream: Stream, stage: int = 0, hydrophone: int | None = None) -> Generator:
+        """An array's first hydrophone draws what a lone one would."""
+        key = self._for_tuning, trial, stream, stage, *([hydrophone] if hydrophone else [])
+        return default_rng(SeedSequence(self.setting.seed, spawn_key=key))
+
+    def order(self, scenario: str) -> np.ndarray:
+        """The links that trials take in turn."""
+        return self.rng(0, Stream.LINKS).permutation(self.links[scenario].live)
 
     def link(self, trial: int, scenario: str) -> int:
         return int(self._shuffled[scenario][trial % self._shuffled[scenario].size])
 
-    def facts(self) -> dict[str, float]:
+    def facts(self) -> dict[str, Any]:
         """What a result tells of the channel."""
-        first = np.atleast_2d(next(self._stretches(0)).taps)[0]
+        first = np.atleast_2d(next(self.stretches(0)).taps)[0]
         rates = {each.tap_rate for each in self.links.values()}
         return {
             "nonzero_share": np.count_nonzero(first) / self.size.taps,
@@ -93,23 +96,37 @@ class Draws:
     def trial(self, number: int) -> Trial:
         setting, samples = self.setting, self.size.samples
         x = setting.input.draw(self.rng(number, Stream.INPUT), samples, self._is_complex)
-        stretches: Callable[[], Iterable[Stretch]] = partial(self._stretches, number)
+        stretches: Callable[[], Iterable[Stretch]] = partial(self.stretches, number)
         if samples * self.size.taps <= KEPT_VALUES:
             stretches = list(stretches()).copy
-        clean, power = _received(x, stretches(), self.size.taps)
-        noise, gain = self._noise(number, power)
-        gsnr_db = np.nan
+        clean, power = received(x, stretches(), self.size.taps)
+        noise, gain = self.noise(number, power)
+        return Trial(x, clean + noise, stretches, *self.levels(number, power, noise, gain))
+
+    def levels(
+        self, number: int, power: float, noise: np.ndarray, gain: float
+    ) -> tuple[float, float, float, int, int]:
+        """The fields of a `Trial` from `noise_power` on."""
+        setting, gsnr_db = self.setting, np.nan
         law = setting.noise.stable_law(self._is_complex)
         if law and power and (law[0] < 2 or setting.gsnr_db is not None):
             gsnr_db = 10 * np.log10(power) - 10 * law[0] * np.log10(gain * law[1])
         link = self.link(number, setting.scenarios[0]) if setting.scenarios else -1
         seed = int(self.rng(number, Stream.ESTIMATOR).integers(2**32))
-        return Trial(x, clean + noise, stretches, float(energy(noise)) / samples, gain, gsnr_db, link, seed)
+        return float(energy(noise)) / noise.size, gain, gsnr_db, link, seed
 
-    def _noise(self, trial: int, signal_power: float) -> tuple[np.ndarray, float]:
+    def noise(self, trial: int, signal_power: float, hydrophone: int = 0) -> tuple[np.ndarray, float]:
         """The noise at its level, and the gain that brought it there."""
-        model, rng, samples = self.setting.noise, self.rng(trial, Stream.NOISE), self.size.samples
-        if (snr_db := self.setting.scaled_snr_db) is not None:
+        model, rng, samples = (
+            self.setting.noise,
+            self.rng(trial, Stream.NOISE, 0, hydrophone),
+            self.size.samples,
+        )
+        snr_db = self.setting.scaled_snr_db
+        if self.size.on_budget:
+            scenario = self.setting.scenarios[0]
+            snr_db = self.links[scenario].places["link_snr_db"][self.link(trial, scenario)]
+        if snr_db is not None:
             # The power of impulsive noise grows with the samples that it is measured on.
             noise = model.draw_for_level(rng, samples, self._is_complex)
             measured = noise[:LEVEL_SAMPLES]
@@ -120,33 +137,43 @@ class Draws:
                 gain = (signal_power / 10 ** (self.setting.gsnr_db / 10)) ** (1 / law[0]) / law[1]
         return noise[:samples] * gain, float(gain)
 
-    def _stretches(self, trial: int) -> Iterator[Stretch]:
+    def stretches(self, trial: int, hydrophone: int | None = None) -> Iterator[Stretch]:
+        """Unless one is named, each round of the links takes an array's next hydrophone."""
         for index, (span, stage) in enumerate(self.setting.stages(self.size.samples)):
             if isinstance(stage, str) and self.links[stage].shape.moves:
-                yield from self._moving(trial, index, span, stage)
+                yield from self._moving(trial, index, span, stage, hydrophone)
                 continue
-            taps = self._padded(self._taps(trial, index, stage))
+            taps = self._padded(self._taps(trial, index, stage, hydrophone))
             if self.setting.drift:
-                yield from self._drifting(taps, span, self.rng(trial, Stream.MOTION, index))
+                yield from self._drifting(taps, span, self.rng(trial, Stream.MOTION, index, hydrophone))
             else:
                 yield Stretch(span, taps, energy(taps), taps)
 
-    def _taps(self, trial: int, index: int, stage: Stage) -> np.ndarray:
+    def _place(self, trial: int, scenario: str, hydrophone: int | None) -> tuple[int, int]:
+        links, link = self.links[scenario], self.link(trial, scenario)
+        return link, links.hydrophone(link, trial // links.live.size) if hydrophone is None else hydrophone
+
+    def _taps(self, trial: int, index: int, stage: Stage, hydrophone: int | None) -> np.ndarray:
         if isinstance(stage, str):
-            return self.links[stage].taps(self.link(trial, stage))
+            link, hydrophone = self._place(trial, stage, hydrophone)
+            return self.links[stage].taps(link)[hydrophone]
         if isinstance(stage, GivenTaps):
             parts = np.array(stage.taps)
             return parts.view(complex)[:, 0] if self._is_complex else parts[:, 0].copy()
-        return _random_taps(stage.random, self.rng(trial, Stream.TAPS, index), self._is_complex)
+        return _random_taps(stage.random, self.rng(trial, Stream.TAPS, index, hydrophone), self._is_complex)
 
-    def _moving(self, trial: int, index: int, span: slice, scenario: str) -> Iterator[Stretch]:
+    def _moving(
+        self, trial: int, index: int, span: slice, scenario: str, hydrophone: int | None
+    ) -> Iterator[Stretch]:
         """Each trial starts at its own time in the record."""
         links = self.links[scenario]
         count = span.stop - span.start
         spare = (links.shape.samples or count) - count
         first = int(self.rng(trial, Stream.MOTION, index).random() * (spare + 1))
         values = links.moving(
-            self.link(trial, scenario), range(first, first + count), self._blocks(slice(0, count))
+            *self._place(trial, scenario, hydrophone),
+            range(first, first + count),
+            self._blocks(slice(0, count)),
         )
         for block, (taps, energies) in zip(self._blocks(span), values, strict=True):
             yield Stretch(block, self._padded(taps), energies, None)
@@ -175,12 +202,13 @@ class Draws:
 def drawing_seconds(size: Size) -> float:
     """The nominal time to draw one trial."""
     tap_seconds = MOVING_TAP_SECONDS if size.moves else DRIFTING_TAP_SECONDS * size.changes
-    return size.samples * (SAMPLE_SECONDS + tap_seconds * size.taps)
+    return size.hydrophones * size.samples * (SAMPLE_SECONDS + tap_seconds * size.taps)
 
 
 def drawing_bytes(size: Size) -> int:
     """A dozen signals, the taps that are kept, and a moving link with its spline."""
-    return 16 * (12 * size.samples + KEPT_VALUES + 2 * (size.snapshots + 1000) * size.taps)
+    each = 12 * size.samples + 2 * (size.snapshots + 1000) * size.taps
+    return 16 * (KEPT_VALUES + size.hydrophones * each)
 
 
 def drift_pole(drift: float) -> float:
@@ -196,7 +224,7 @@ def _random_taps(shape: RandomShape, rng: Generator, is_complex: bool) -> np.nda
     return taps
 
 
-def _received(x: np.ndarray, stretches: Iterable[Stretch], length: int) -> tuple[np.ndarray, float]:
+def received(x: np.ndarray, stretches: Iterable[Stretch], length: int) -> tuple[np.ndarray, float]:
     """d(n) = Σ hₖ(n) x(n − k), with silence before the first sample, and its power."""
     padded = np.concatenate([np.zeros(length - 1, x.dtype), x])
     clean = np.empty_like(x)

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from uwchan.experiment.tasks.task import Metric
-from uwchan.experiment.variables import AT_THE_EDGE, NOT_REACHED, task_of, upgraded
+from uwchan.experiment.variables import AT_THE_EDGE, NOT_REACHED, by_link, task_of, upgraded
 
 MOST_NAMES = 6
 
@@ -17,7 +17,7 @@ def headline(result: xr.Dataset) -> list[str]:
     """The main result. What qualifies it is in `flags`."""
     result = upgraded(result)
     is_untuned = result.sizes["estimator"] > 1 and (result["tuned"] == "").all()
-    return [_who_won(result) + (" None was tuned." if is_untuned else "")]
+    return [_who_won(result) + (" None was tuned." if is_untuned else ""), *_whether_it_works(result)]
 
 
 def flags(result: xr.Dataset) -> list[str]:
@@ -41,8 +41,33 @@ def flags(result: xr.Dataset) -> list[str]:
 
 def rival_losses(result: xr.Dataset, metric: Metric) -> xr.DataArray:
     """The means, signed so that lower is better. NaN for a reference, and for a method that ever diverged."""
-    is_rival = ~result["method"].isin(list(task_of(result).references)) & (result["diverged"] == 0)
+    told = [name for name, each in task_of(result).references.items() if not each.is_rival]
+    is_rival = ~result["method"].isin(told) & (result["diverged"] == 0)
     return metric.loss(result[metric.name]).where(is_rival)
+
+
+def rate_text(rate: float, high: float) -> str:
+    """With no failure seen, the upper limit. A limit above a half says nothing, so that is a plain 0."""
+    if not rate and high < 0.5:
+        return f"< {rate_text(high, high)}"
+    return f"{rate:.2g}" if not 0 < rate < 0.01 else f"{rate:.1e}".replace("e-0", "e-").replace("-", "−")
+
+
+def _whether_it_works(result: xr.Dataset) -> Iterator[str]:
+    """On a grid, how many links pass. On one link and one point, the value that decides."""
+    if not (mark := task_of(result).pass_mark):
+        return
+    metric, limit = mark
+    labels, ran = result["estimator"].values, _by_estimator(result["trials_run"]) > 0
+    if result.sizes["position"] > 1:
+        passes = _by_estimator((metric.loss(result[by_link(metric.name)] - limit) < 0).sum("position"))
+        links = _span(result["is_heard"].count("position").where(result["trials"] > 0).values.ravel(), "")
+        counts = [f"{labels[i]} {_span(passes[ran[:, i], i], '')}" for i in np.flatnonzero(ran.any(axis=0))]
+        yield f"Links with a {metric.words} under {limit:g}, of {links}: {_listed(counts)}."
+    elif len(ran) == 1:
+        rates, highs = (result[metric.variable(name)].values.ravel() for name in ("mean", "high"))
+        texts = (f"{labels[i]} {rate_text(rates[i], highs[i])}" for i in np.flatnonzero(ran[0]))
+        yield f"{metric.label}: {_listed(texts)}."
 
 
 def _who_won(result: xr.Dataset) -> str:
@@ -55,12 +80,12 @@ def _who_won(result: xr.Dataset) -> str:
     winners, ordered = np.nanargmin(losses, axis=1), np.sort(losses, axis=1)
     if np.isnan(ordered[:, 1:]).all() and len(set(winners)) == 1:
         values = _span(metric.loss(ordered[:, 0]), units)
-        return f"{start}{labels[winners[0]]} has a {metric.words} of {values}."
+        return f"{start}{labels[winners[0]]} has {_a(metric.words)} of {values}."
     leads = ordered[:, 1] - ordered[:, 0]
     if len(losses) == 1:
         best, second = labels[np.argsort(losses[0])[:2]]
-        value = f"{metric.words} of {_span(metric.loss(ordered[:, 0]), units)}"
-        return f"{start}{best} is best, with a {value}, {_span(leads, units)} ahead of {second}."
+        value = f"{_a(metric.words)} of {_span(metric.loss(ordered[:, 0]), units)}"
+        return f"{start}{best} is best, with {value}, {_span(leads, units)} ahead of {second}."
     wins = [
         f"{labels[winner]} at {count} of {len(losses)} points"
         + (f", by {lead}" if (lead := _span(leads[winners == winner], units)) else "")
@@ -98,12 +123,16 @@ def _by_estimator(values: xr.DataArray) -> np.ndarray:
 
 def _span(values: np.ndarray, units: str) -> str:
     known = values[~np.isnan(values)]
-    ends = (
-        [f"{value:.3g}" if units != " dB" else f"{value:z.1f}" for value in (known.min(), known.max())]
-        if known.size
-        else []
-    )
+    ends = [_number(value, units) for value in (known.min(), known.max())] if known.size else []
     return " to ".join(dict.fromkeys(ends)).replace("-", "−") + units * bool(ends)
+
+
+def _number(value: float, units: str) -> str:
+    return format(value, "z.1f" if units == " dB" else ",.0f" if value % 1 == 0 else ".3g")
+
+
+def _a(words: str) -> str:
+    return f"a{'n' * (words[0] in 'aeiou')} {words}"
 
 
 def _listed(names: Iterable[object], separator: str = ", ") -> str:

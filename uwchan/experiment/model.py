@@ -108,10 +108,11 @@ def load_experiment(
     axes = _axes(experiment, scenarios)
     experiment._axes = {key: axes[key] for key in axes if trials is None or key.lower() != "trials"}
     base = {str(key).strip().lower(): value for key, value in content.items()}
-    base = {"input": "white", "noise": "stable"} | {
+    base = {"input": "white", "noise": "gaussian" if experiment.modem else "stable"} | {
         key: base[key] for key in Setting.model_fields if key in base
     }
     experiment._points = list(_points(experiment, base, scenarios, trials))
+    _check_task(experiment)
     _check_levels(experiment)
     _check_size(experiment)
     return experiment
@@ -203,6 +204,14 @@ def _written_in(
     return content, methods
 
 
+def _check_task(experiment: Experiment) -> None:
+    if any(point.setting.task != experiment.task for point in experiment.points):
+        raise InputError(f"{experiment.source}: sweep: every point needs a modem, or none; add `modem: {{}}`")
+    curves = [metric.name for metric in TASKS[experiment.task].curves()]
+    if experiment.curve not in (None, *curves):
+        raise InputError(f"{experiment.source}: curve: use {' or '.join(curves)}, or remove it")
+
+
 def _check_levels(experiment: Experiment) -> None:
     """Refuse a sweep that would not set the noise's level as it seems to."""
     settings = [point.setting for point in experiment.points]
@@ -213,11 +222,7 @@ def _check_levels(experiment: Experiment) -> None:
         )
     for key, values in experiment.axes.items():
         undone = [key.lower() == SCALED_AWAY.get(getattr(each.noise, "model", "")) for each in settings]
-        if (
-            len(values) > 1
-            and all(undone)
-            and all(each.identity()["snr_db"] != "absolute" for each in settings)
-        ):
+        if len(values) > 1 and all(undone) and all(each.level != "absolute" for each in settings):
             raise InputError(
                 f"{experiment.source}: sweep.{key}: `snr_db` sets the noise's level, so every value "
                 "would give the same result; sweep `snr_db`, or set it to `absolute`"

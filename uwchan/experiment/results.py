@@ -3,7 +3,7 @@
 import json
 import math
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,18 +18,19 @@ from uwchan.core.limits import MAX_RESULT_VALUES
 from uwchan.core.progress import progress
 from uwchan.experiment.model import Experiment, load_experiment
 from uwchan.experiment.plan import Batch, Entrant, plan
-from uwchan.experiment.setting import PAPER_SAMPLES, Size
+from uwchan.experiment.setting import PAPER_SAMPLES, Setting, Size
 from uwchan.experiment.statistics import paired_p_value, summary
 from uwchan.experiment.tally import Tally, read_part
 from uwchan.experiment.tasks import TASKS
-from uwchan.experiment.tasks.task import Task
+from uwchan.experiment.tasks.task import Task, Variable
 from uwchan.experiment.trials import run_batch
-from uwchan.experiment.variables import CURVE, EACH, task_of, variables
+from uwchan.experiment.variables import CURVE, EACH, by_link, task_of, variables
 
 
 class Run(NamedTuple):
     """One method's trials on one setting, from all batches."""
 
+    setting: Setting
     size: Size
     entrant: Entrant
     tally: Tally
@@ -75,6 +76,7 @@ def collect(experiment: Experiment, batches: Sequence[Batch], parts: Sequence[Pa
         "trial": np.arange(1, max(1, *(run.tally.count for run in runs.values())) + 1),
     }
     shape, table = tuple(map(len, experiment.axes.values())), variables(task)
+    coordinates |= _own_dimensions(table, coordinates, runs.values())
     arrays = {
         name: np.full(
             (*shape, *(len(coordinates[dim]) for dim in dims)), blank, object if blank == "" else None
@@ -84,7 +86,7 @@ def collect(experiment: Experiment, batches: Sequence[Batch], parts: Sequence[Pa
     for place, point in zip(np.ndindex(shape), experiment.points, strict=True):
         row = [runs[point.setting.key, method.key] for method in point.methods.values()]
         arrays["setting"][place] = json.dumps(point.setting.identity(), default=lambda file: file.name)
-        _fill({name: array[(*place, ...)] for name, array in arrays.items()}, row, task)
+        _fill({name: array[(*place, ...)] for name, array in arrays.items()}, row, task, table)
     data = {
         name: (
             (*experiment.axes, *dims),
@@ -95,6 +97,17 @@ def collect(experiment: Experiment, batches: Sequence[Batch], parts: Sequence[Pa
         if name not in experiment.axes  # a swept `trials`, say, is a coordinate already
     }
     return xr.Dataset(data, coordinates, _attributes(experiment))
+
+
+def _own_dimensions(
+    table: Mapping[str, Variable], known: Collection[str], runs: Collection[Run]
+) -> dict[str, np.ndarray]:
+    """Those of a task's facts, each counted from 0 and as long as its longest fact."""
+    sizes: dict[str, int] = {}
+    for name, variable in table.items():
+        for dim in set(variable.dims).difference(known):
+            sizes[dim] = max(sizes.get(dim, 1), *(len(run.tally.facts.get(name, ())) for run in runs))
+    return {dim: np.arange(size) for dim, size in sizes.items()}
 
 
 def _kept_samples(experiment: Experiment, batches: Sequence[Batch]) -> np.ndarray:
@@ -116,13 +129,15 @@ def _merged(
         entered = [(share, entrant) for share in batch.shares for entrant in share.entrants]
         for (share, entrant), tally in zip(entered, read_part(Path(part), batch.key, samples), strict=True):
             key = share.setting.key, entrant.method.key
-            runs.setdefault(key, Run(share.size, entrant, Tally())).tally.add_later(tally)
+            runs.setdefault(key, Run(share.setting, share.size, entrant, Tally())).tally.add_later(tally)
     return runs
 
 
-def _fill(point: Mapping[str, np.ndarray], row: list[Run], task: type[Task]) -> None:
+def _fill(
+    point: Mapping[str, np.ndarray], row: list[Run], task: type[Task], table: Mapping[str, Variable]
+) -> None:
     """Write one point's runs, one for each estimator, into its views of the result."""
-    size, entrant, fullest = max(row, key=lambda run: run.tally.count)
+    _, size, entrant, fullest = max(row, key=lambda run: run.tally.count)
     point["taps"][...], point["trials"][...] = size.taps, fullest.count
     point["shortfall"][:] = [run.entrant.shortfall for run in row]
     if not fullest.count:
@@ -133,7 +148,7 @@ def _fill(point: Mapping[str, np.ndarray], row: list[Run], task: type[Task]) -> 
     for index, run in enumerate(row):
         if run.tally.count:
             for name, value in _values(run, task):
-                view = point[name][index, ...] if point[name].ndim else point[name]
+                view = point[name][index, ...] if "estimator" in table[name].dims else point[name]
                 view[slice(len(value)) if view.ndim else ...] = value
     for metric in task.scalars():
         converged = np.where(point["has_diverged"], np.nan, point[metric.variable("trials")])
@@ -148,11 +163,22 @@ def _values(run: Run, task: type[Task]) -> Iterator[tuple[str, Any]]:
     yield "us_per_sample", 1e6 * np.mean(tally.trials["seconds"]) / run.size.samples
     for metric in task.curves():
         yield metric.name, tally.curve(metric)
+    links = np.maximum(tally.trials["link"], 0).astype(int)
+    counts, of_setting = np.bincount(links), task(run.setting, run.size)
+    groups = np.split(np.argsort(links, kind="stable"), counts.cumsum()[:-1]) if task.pass_mark else []
+    if groups:
+        yield "trials_by_link", counts
     for metric in task.scalars():
-        values = np.array(tally.trials[metric.name])
+        values, chances = np.array(tally.trials[metric.name]), of_setting.chances(metric)
         yield metric.variable("trials"), metric.averaging.shown(values)
-        for statistic, value in summary(values, diverged, metric.averaging).items():
+        for statistic, value in summary(values, diverged, metric.averaging, chances).items():
             yield metric.variable(statistic), value
+        on_links = [
+            summary(values[own], diverged[own], metric.averaging, chances) if own.size else {}
+            for own in groups
+        ]
+        for statistic in ("mean", "low", "high") if groups else ():
+            yield by_link(metric.variable(statistic)), [each.get(statistic, np.nan) for each in on_links]
 
 
 def _attributes(experiment: Experiment) -> dict[str, str]:

@@ -17,10 +17,12 @@ from uwchan.experiment.channels.stages import EVERY_SCENARIO, Channel, GivenTaps
 from uwchan.experiment.signals.inputs import Input, White
 from uwchan.experiment.signals.noises import LEVEL_KEYS, Noise, Stable
 from uwchan.experiment.signals.recording import Recording
+from uwchan.modem.settings import Modem
 
 PAPER_TAPS, PAPER_TRIALS, PAPER_SAMPLES, PAPER_SNR_DB = 64, 200, 5000, 20.0
-FEWEST_TRIALS = 8
+FEWEST_TRIALS, FEWEST_PACKETS = 8, 20
 SAMPLES_PER_TAP = 30
+BUDGET_IF_ANY = f"budget, or {PAPER_SNR_DB:g} if the channel has none"
 RECORDED_INPUT_SAMPLES = 100_000
 # Under `channel: all`, a channel this long gives each estimator so many seconds a point. On a very long one
 # the time grows with the taps, so that an O(L) estimator always runs.
@@ -29,7 +31,10 @@ LONG_TAPS, LONG_SECONDS, VERY_LONG_TAPS = 256, 6.0, 2048
 
 @dataclass(frozen=True)
 class Size:
-    """A setting on its real channels. Taps change if they drift, or if a scenario moves."""
+    """A setting on its real channels. Taps change if they drift, or if a scenario moves.
+
+    A trial listens on `hydrophones` at once. `on_budget` says that each link has its own SNR.
+    """
 
     taps: int
     samples: int
@@ -37,6 +42,8 @@ class Size:
     moves: bool = False
     changes: bool = False
     snapshots: int = 1
+    hydrophones: int = 1
+    on_budget: bool = False
 
 
 class Reach(Model):
@@ -54,13 +61,19 @@ class Setting(Model):
     )
     input: Input = Field(default_factory=White)
     noise: Noise = Field(default_factory=Stable)
-    snr_db: Annotated[float, Field(ge=-100, le=200)] | Literal["absolute"] | None = Field(
-        None, description="20, or `absolute` if the noise states its own level"
+    modem: Modem | None = Field(None, description="Makes each trial a packet, and scores its reception")
+    snr_db: Annotated[float, Field(ge=-100, le=200)] | Literal["absolute", "budget"] | None = Field(
+        None, description="20; `absolute` keeps the noise's own level, and `budget` takes each link's SNR"
     )
     gsnr_db: float | None = Field(
         None, ge=-100, le=200, description="In place of `snr_db`: signal power over the noise's dispersion"
     )
-    trials: int | None = Field(None, ge=1, le=MAX_TRIALS, description="200 up to 64 taps, and fewer above")
+    trials: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_TRIALS,
+        description="200 up to 64 taps, and fewer above; a modem's are for each link",
+    )
     samples: int | None = Field(
         None, ge=2, le=MAX_TRIAL_SAMPLES, description="The larger of 5000 and 30 a tap"
     )
@@ -79,7 +92,7 @@ class Setting(Model):
     @property
     def task(self) -> str:
         """Its name in `tasks.TASKS`."""
-        return "identification"
+        return "modem" if self.modem else "identification"
 
     @property
     def scenarios(self) -> tuple[str, ...]:
@@ -104,7 +117,16 @@ class Setting(Model):
             return None
         if self.snr_db is None:
             return None if self.noise.model_fields_set & LEVEL_KEYS else PAPER_SNR_DB
-        return None if self.snr_db == "absolute" else self.snr_db
+        return None if isinstance(self.snr_db, str) else self.snr_db
+
+    @property
+    def level(self) -> float | str | None:
+        """`snr_db` with its default filled in, or None if `gsnr_db` stands in its place."""
+        if self.gsnr_db is not None or self.snr_db is not None:
+            return self.snr_db
+        if self.scaled_snr_db is None:
+            return "absolute"
+        return BUDGET_IF_ANY if self.modem and self.scenarios else self.scaled_snr_db
 
     @property
     def fewest_taps(self) -> int:
@@ -127,6 +149,11 @@ class Setting(Model):
         samples = self.samples_for(taps)
         for span, stage in self.stages(samples):
             if isinstance(stage, str) and span.stop - span.start > (longest := own[stage].samples or samples):
+                if self.modem:
+                    raise InputError(
+                        f"{stage} lasts {longest} symbols, and a packet with its echoes takes {samples}; "
+                        "lower modem.symbols, or raise its motion.duration_s"
+                    )
                 if self.samples or span.stop < samples:
                     raise InputError(
                         f"{stage} lasts {longest} samples; lower `samples`, or raise its motion.duration_s"
@@ -134,7 +161,10 @@ class Setting(Model):
                 samples = span.start + longest
         moves = any(shape.moves for shape in own.values())
         snapshots = sum(shape.snapshots for shape in own.values())
-        return Size(taps, samples, self.trials_for(taps), moves, moves or self.drift > 0, snapshots)
+        first = next(iter(own.values()), ChannelShape(taps))
+        on_budget = first.has_budget and self.level in ("budget", BUDGET_IF_ANY)
+        trials, hydrophones = self._packets(list(own.values())) if self.modem else (self.trials_for(taps), 1)
+        return Size(taps, samples, trials, moves, moves or self.drift > 0, snapshots, hydrophones, on_budget)
 
     def time_limit(self, taps: int, is_optional: bool) -> float:
         """The nominal seconds that each estimator may take."""
@@ -142,6 +172,8 @@ class Setting(Model):
         return self.time_limit_s or (by_default if is_optional and taps > LONG_TAPS else math.inf)
 
     def samples_for(self, taps: int) -> int:
+        if self.modem:
+            return self.modem.samples_for(taps)
         if self.samples:
             return self.samples
         samples = max(self.channel) - 1 + max(PAPER_SAMPLES, SAMPLES_PER_TAP * taps)
@@ -156,8 +188,7 @@ class Setting(Model):
 
     def identity(self) -> dict[str, object]:
         """All that decides the draws, with defaults filled in and a `Path` for each file."""
-        snr_db = "absolute" if self.scaled_snr_db is None and self.gsnr_db is None else self.scaled_snr_db
-        return self.model_dump() | {"snr_db": snr_db, "signals": "complex" if self.is_complex else "real"}
+        return self.model_dump() | {"snr_db": self.level, "signals": "complex" if self.is_complex else "real"}
 
     @cached_property
     def key(self) -> str:
@@ -171,6 +202,10 @@ class Setting(Model):
                 raise InputError(f"channel: there is no scenario {stage!r}; {suggest(stage, scenarios)}")
             if isinstance(stage, RandomTaps) and (stage.random.nonzero or 0) > stage.random.length:
                 raise InputError(f"channel.random.nonzero: lower it to the length, {stage.random.length}")
+        if self.modem:
+            self._check_modem()
+        if self.snr_db == "budget" and not self.scenarios:
+            raise InputError("snr_db: only a scenario has a budget; give a number")
         if self._has_complex_taps() and not self.is_complex:
             raise InputError("signals: this channel's taps are complex; remove `signals: real`")
         if self.gsnr_db is not None and self.snr_db is not None:
@@ -188,8 +223,30 @@ class Setting(Model):
                 )
         if max(self.channel) > min(samples, MAX_TRIAL_SAMPLES):
             raise InputError(
-                f"channel: a stage starts at {max(self.channel)}, after the end; raise `samples`"
+                f"channel: a stage starts at {max(self.channel)}, after the end; raise "
+                + ("modem.symbols" if self.modem else "`samples`")
             )
+
+    def _check_modem(self) -> None:
+        if self.samples:
+            raise InputError("samples: a packet's length is modem.training and modem.symbols; remove it")
+        if self.input != White():
+            raise InputError("input: a modem sends its own symbols; set modem.modulation instead")
+        if self.signals == "real":
+            raise InputError("signals: a modem's signals are complex; remove it")
+
+    def _packets(self, shapes: Sequence[ChannelShape]) -> tuple[int, int]:
+        """How many a modem sends, which is as many on every link, and how many hydrophones hear each."""
+        first, *rest = shapes or [ChannelShape(1)]
+        if any(shape.hydrophones != first.hydrophones for shape in rest):
+            raise InputError("channel: its stages have arrays of different sizes; give them the same one")
+        each = self.trials or math.ceil(FEWEST_PACKETS / first.links)
+        if each * first.links > MAX_TRIALS:
+            raise InputError(
+                f"trials: {each:,} packets on each of {first.links:,} links is over the limit of "
+                f"{MAX_TRIALS:,} in all; lower it"
+            )
+        return each * first.links, first.hydrophones
 
     def _has_complex_taps(self) -> bool:
         given = [stage for stage in self.channel.values() if isinstance(stage, GivenTaps)]
@@ -203,5 +260,7 @@ class Setting(Model):
                 f"{name} has {shape.taps:,} taps, over the limit of {MAX_TRIAL_TAPS:,}; "
                 "lower its taps.bandwidth_hz, or set taps.count with `truncate: true`"
             )
+        if self.snr_db == "budget" and not shape.has_budget:
+            raise InputError(f"{name} has no budget; give it source.level_db, or set `snr_db` to a number")
         if shape.moves and self.drift:
             raise InputError(f"{name} moves already; remove `drift`")

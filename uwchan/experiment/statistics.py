@@ -1,14 +1,16 @@
 """Statistics of one metric over trials. `scipy.stats` has them too, but its import would slow every job."""
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
 from uwchan.experiment.tasks.task import Averaging
 
 CONFIDENCE = 0.95
 
 
-def summary(values: np.ndarray, diverged: np.ndarray, averaging: Averaging) -> dict[str, float]:
+def summary(
+    values: np.ndarray, diverged: np.ndarray, averaging: Averaging, chances: int = 1
+) -> dict[str, float]:
     """The mean, variance and interval of the trials that converged or, if none did, of all."""
     kept = values if diverged.all() else values[~diverged]
     mean, variance, half_width = kept.mean(), np.nan, np.nan
@@ -16,7 +18,24 @@ def summary(values: np.ndarray, diverged: np.ndarray, averaging: Averaging) -> d
         variance = averaging.shown(kept).var(ddof=1)
         half_width = stdtrit(kept.size - 1, (1 + CONFIDENCE) / 2) * np.sqrt(kept.var(ddof=1) / kept.size)
     means = {"mean": mean, "low": mean - half_width, "high": mean + half_width, "all": values.mean()}
+    if averaging is Averaging.RATE:
+        means["low"], means["high"] = _rate_interval(mean, half_width, kept.size, chances)
     return {name: averaging.shown(value) for name, value in means.items()} | {"variance": variance}
+
+
+def _rate_interval(rate: float, half_width: float, trials: int, chances: int) -> tuple[float, float]:
+    """Clopper and Pearson's, for as many independent chances as would scatter as the trials do.
+
+    That is fewer where errors come in bursts, but at least one a trial. With no error, all of them count.
+    """
+    count = float(trials * chances)
+    if 0 < rate < 1 and half_width:
+        count = np.fmax(
+            np.minimum(rate * (1 - rate) * (ndtri((1 + CONFIDENCE) / 2) / half_width) ** 2, count), trials
+        )
+    failed, passed = rate * count, (1 - rate) * count
+    low = betaincinv(failed, passed + 1, (1 - CONFIDENCE) / 2) if failed else 0.0
+    return low, betaincinv(failed + 1, passed, (1 + CONFIDENCE) / 2) if passed else 1.0
 
 
 def paired_p_value(first: np.ndarray, second: np.ndarray) -> float:

@@ -17,7 +17,7 @@ from uwchan.experiment.tasks.task import Metric, Score
 class Tally:
     """Curves are kept as sums, so memory does not grow with trials.
 
-    They are over the trials that converged or, if none has, over all. `facts` hold for every trial.
+    They are over the trials that converged or, if none has, over all. `facts` are the first trial's.
     """
 
     facts: dict[str, Any] = field(default_factory=dict)
@@ -31,12 +31,12 @@ class Tally:
         numbers = {**score.values, **drawn, "diverged": score.diverged, "seconds": score.seconds}
         for name in numbers.keys() - curves.keys():
             self.trials.setdefault(name, []).append(float(numbers[name]))
-        self.facts["flops_per_sample"] = score.flops_per_sample
+        self.facts = {"flops_per_sample": score.flops_per_sample, **score.facts} | self.facts
         self._add(curves, int(not score.diverged))
 
     def add_later(self, later: "Tally") -> None:
         """Add the trials that follow these, which another batch ran."""
-        self.facts |= later.facts
+        self.facts = later.facts | self.facts
         for name, values in later.trials.items():
             self.trials.setdefault(name, []).extend(values)
         if later.trials:

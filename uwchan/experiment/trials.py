@@ -37,14 +37,14 @@ def run_batch(
 def _run_share(share: Share, links: Mapping[str, Links], advance: Advance) -> list[Tally]:
     if not share.numbers:
         return [Tally() for _ in share.entrants]
-    draws = Draws(share.setting, share.size, links)
+    draws = TASKS[share.setting.task].draws(share.setting, share.size, links)
     entrants, reports = zip(*(_tuned(each, draws, advance) for each in share.entrants), strict=True)
     tallies = _run_trials(entrants, draws, share.numbers, advance)
-    facts = draws.facts()
+    facts = {} if share.numbers.start else draws.facts()
     for tally, entrant, report in zip(tallies, entrants, reports, strict=True):
         if tally.count:
             parameters = json.dumps(entrant.method.resolved_parameters(share.size.taps), default=str)
-            tally.facts |= facts | {"tuned": report, "parameters": parameters}
+            tally.facts = facts | {"tuned": report, "parameters": parameters} | tally.facts
     return tallies
 
 
@@ -69,7 +69,7 @@ def _tuned(entrant: Entrant, draws: Draws, advance: Advance) -> tuple[Entrant, s
         return entrant, ""
     setting, candidates = draws.setting, entrant.method.valid_candidates(draws.size.taps)
     numbers = range(entrant.tuning_trials)
-    tuning = Draws(setting, draws.size, draws.links, for_tuning=True)
+    tuning = type(draws)(setting, draws.size, draws.links, for_tuning=True)
     tallies = _run_trials([replace(entrant, method=each) for each in candidates], tuning, numbers, advance)
     ranks = [_rank(tally, setting) for tally in tallies]
     best = candidates[ranks.index(min(ranks))]
@@ -90,7 +90,8 @@ def _rank(tally: Tally, setting: Setting) -> tuple[float, float]:
     task, miss = TASKS[setting.task], 0.0
     if reach := setting.tuning_reach:
         curve = task.curves()[0]
-        miss = max(0.0, curve.loss(tally.curve(curve)[: reach.by_sample] - reach.level_db).min())
+        misses = curve.loss(tally.curve(curve)[: reach.by_sample] - reach.level_db)
+        miss = max(0.0, np.fmin.reduce(misses, initial=np.inf))
     metric = task.scalars()[0]
     return miss, metric.loss(np.mean(tally.trials[metric.name]))
 

@@ -1,29 +1,20 @@
 """The variables of a result: those of its task's metrics, and those that every result has."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from uwchan.experiment.tasks import TASKS
 from uwchan.experiment.tasks.identification import DIVERGED_DB
-from uwchan.experiment.tasks.task import Metric, Task
+from uwchan.experiment.tasks.task import Metric, Task, Variable
 
 if TYPE_CHECKING:
     import xarray as xr
 
 CURVE, TRIALS, EACH = ("estimator", "sample"), ("estimator", "trial"), ("estimator",)
+PLACES, BY_LINK = ("position",), ("estimator", "position")
 # What `tuned` says of a choice that needs another look.
 AT_THE_EDGE, NOT_REACHED = "edge of the grid", "which none met"
-
-
-class Variable(NamedTuple):
-    """`dims` come after the swept keys, and `blank` is the value where nothing ran."""
-
-    dims: tuple[str, ...]
-    blank: Any
-    units: str
-    long_name: str
-
 
 _COMMON = {
     "diverged": Variable(EACH, 0, "1", "trials that diverged"),
@@ -46,10 +37,32 @@ _COMMON = {
     ),
     "tap_rate": Variable((), np.nan, "Hz", "samples a second, on a scenario"),
 }
+_OF_LINKS = {
+    "source_depth": Variable(PLACES, np.nan, "m", "depth of a link's source"),
+    "receiver_depth": Variable(PLACES, np.nan, "m", "depth of a link's receiver"),
+    "receiver_range": Variable(PLACES, np.nan, "m", "range of a link's receiver"),
+    "link_snr_db": Variable(
+        PLACES, np.nan, "dB", "SNR at each hydrophone by a link's budget, if it was used"
+    ),
+    "rms_delay_spread": Variable(PLACES, np.nan, "s", "RMS delay spread of a link"),
+    "is_heard": Variable(PLACES, np.nan, "1", "1 if sound reaches a link, and 0 in a shadow"),
+    "trials_by_link": Variable(BY_LINK, 0, "1", "trials that this estimator ran on a link"),
+}
 
 
 def variables(task: type[Task]) -> dict[str, Variable]:
-    return {name: each for metric in task.metrics for name, each in _of_metric(metric).items()} | _COMMON
+    table = {name: each for metric in task.metrics for name, each in _of_metric(metric).items()} | _COMMON
+    if task.pass_mark:
+        table |= _OF_LINKS
+        for name in (metric.variable(each) for metric in task.scalars() for each in ("mean", "low", "high")):
+            table[by_link(name)] = table[name]._replace(
+                dims=BY_LINK, long_name=f"on a link, {table[name].long_name}"
+            )
+    return table | dict(task.facts)
+
+
+def by_link(name: str) -> str:
+    return f"{name}_by_link"
 
 
 def _of_metric(metric: Metric) -> dict[str, Variable]:

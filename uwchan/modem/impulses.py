@@ -7,12 +7,24 @@ IMPULSE_POWER = 8.0
 LEVEL_SAMPLES = 257
 
 
-def impulses(samples: np.ndarray) -> np.ndarray:
+def impulses(samples: np.ndarray, least_level: np.ndarray | float = 0) -> np.ndarray:
     """What to take off each row. The further a sample stands above those around it, the less is left."""
     from scipy.ndimage import percentile_filter
 
     power = samples.real**2 + samples.imag**2
     # A median would not do: with BPSK, two equal paths cancel in half of the samples.
     quartiles = np.array([percentile_filter(row, 75, min(LEVEL_SAMPLES, row.size)) for row in power])
-    limit = IMPULSE_POWER * quartiles / np.log(4)
+    limit = IMPULSE_POWER * np.maximum(quartiles / np.log(4), least_level)
     return samples * (1 - np.divide(limit, power, out=np.ones_like(power), where=power > limit))
+
+
+def mended(raw: np.ndarray, used: np.ndarray, explained: np.ndarray) -> np.ndarray:
+    """The `raw` samples, with each that an impulse struck drawn towards what a receiver made of it.
+
+    The receiver heard `used`. An impulse left in that has misled its decisions, and to copy them would
+    confirm their errors. So the worse they fit a sample, the nearer it is put to zero.
+    """
+    misfit = np.abs(used - explained) ** 2
+    found = impulses(raw - explained, misfit.mean(axis=1, keepdims=True))
+    trust = 1 / (1 + misfit / (2 * np.mean(np.abs(used) ** 2)))
+    return np.where(found == 0, raw, (raw - found) * trust)

@@ -40,7 +40,7 @@ def _expected(estimate: complex, snr: float, points: Any) -> complex:
 def decide_block(
     feedback: Any, snr: float, points: Any, taps: Any, known: int, estimates: Any, decisions: Any, echoes: Any
 ) -> None:
-    """Fill `decisions` after the first `known`. Take their feedback off `estimates`, and add their `echoes`."""
+    """Fill `decisions` after the first `known`. Take their feedback off `estimates`; add to `echoes`."""
     count = len(estimates)
     for n in range(count):
         if n >= known:

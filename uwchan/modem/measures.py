@@ -7,6 +7,8 @@ from uwchan.modem.packet import Outputs
 
 # A lost packet has no SNR to speak of, and must not outweigh all the others in a mean of dB.
 LOWEST_SNR_DB, HIGHEST_SNR_DB = -10.0, 100.0
+RUNNING_SYMBOLS = 100
+SYMBOL_SECONDS = 2e-6  # nominal, for all the measures
 
 
 def linear_estimates(outputs: Outputs) -> np.ndarray:
@@ -15,12 +17,21 @@ def linear_estimates(outputs: Outputs) -> np.ndarray:
 
 
 def output_snr_db(outputs: Outputs, sent: np.ndarray) -> float:
-    """The power in step with the symbols, over the rest. A wrong gain costs nothing, but a wrong phase does."""
+    """The power in step with the symbols, over the rest. A wrong gain is forgiven, but not a wrong phase."""
     estimates = linear_estimates(outputs)
     wanted = sent * max(np.mean((estimates * sent.conj()).real), 0) / np.mean(np.abs(sent) ** 2)
     signal, rest = (np.mean(np.abs(part) ** 2) + 1e-300 for part in (wanted, estimates - wanted))
     decibels = 10 * (np.log10(signal) - np.log10(rest)) if wanted.any() else -np.inf
     return float(np.clip(decibels, LOWEST_SNR_DB, HIGHEST_SNR_DB))
+
+
+def running_snr_db(outputs: Outputs, sent: np.ndarray) -> np.ndarray:
+    """From the mean squared error of the symbols around each."""
+    from scipy.ndimage import uniform_filter1d
+
+    error = uniform_filter1d(np.abs(linear_estimates(outputs) - sent) ** 2, RUNNING_SYMBOLS)
+    ratio = 1 / error.clip(10 ** (-HIGHEST_SNR_DB / 10)) - 1
+    return 10 * np.log10(ratio.clip(10 ** (LOWEST_SNR_DB / 10)))
 
 
 def bit_errors(outputs: Outputs, numbers: np.ndarray, points: np.ndarray) -> int:

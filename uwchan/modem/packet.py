@@ -23,7 +23,7 @@ class Packet:
 
 @dataclass(frozen=True)
 class Outputs:
-    """For each symbol after the training: its unbiased estimate, and the SNR that the receiver believes in."""
+    """For each symbol after the training: its unbiased estimate, and the SNR that the receiver expects."""
 
     estimates: np.ndarray
     snr: np.ndarray

@@ -1,13 +1,13 @@
-"""The receiver that computes its equaliser from a channel estimate, and teaches that estimate its decisions."""
+"""The receiver that computes its equaliser from a channel estimate, and feeds that its decisions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Protocol
 
 import numpy as np
 
 from uwchan.modem.equaliser import Equaliser, echoes_of
-from uwchan.modem.impulses import impulses
+from uwchan.modem.followers import Follower
+from uwchan.modem.impulses import impulses, mended
 from uwchan.modem.packet import Outputs, Packet
 
 NOISE_MEMORY = 256  # symbols
@@ -15,65 +15,10 @@ NOISE_MEMORY = 256  # symbols
 QUIETEST_NOISE, LOUDEST_NOISE = 1e-7, 1e3
 # What the change of the taps within a block may add to the noise, as a share of it.
 MOST_CHANGE = 0.01
-TRUE_HORIZONS = 9
+# Nominal seconds for a block, and for each tap of each hydrophone in it.
+BLOCK_SECONDS, TAP_SECONDS = 3e-4, 3e-7
 # A packet is received again if that would leave less than this share of its noise.
-MOST_PASSES, WORTH_A_PASS = 3, 0.8
-
-
-class Follower(Protocol):
-    """What the receiver knows of the channel."""
-
-    def learn(self, sent: np.ndarray, heard: np.ndarray) -> None:
-        """Take the next symbols, and a row of samples for each hydrophone."""
-
-    def horizons(self, block: int, taps: int) -> np.ndarray:
-        """How many samples after the last its forecasts lie, rising from 1."""
-
-    def forecasts(self, horizons: np.ndarray) -> np.ndarray:
-        """Taps over horizon, hydrophone and delay. Those of the first horizon alone, if nothing moves."""
-
-
-class Estimates:
-    """An estimator for each hydrophone, with `update` and `predict`."""
-
-    def __init__(self, estimators: Sequence[Any]) -> None:
-        self._estimators = estimators
-
-    def learn(self, sent: np.ndarray, heard: np.ndarray) -> None:
-        for estimator, row in zip(self._estimators, heard, strict=True):
-            estimator.update(sent, row)
-
-    def horizons(self, block: int, taps: int) -> np.ndarray:
-        """Close together at first, where forecasts are best and the strong paths usually lie."""
-        return np.unique([1, block + 1, block + 1 + taps // 3, block + taps])
-
-    def forecasts(self, horizons: np.ndarray) -> np.ndarray:
-        def at(horizon: int) -> np.ndarray:
-            return np.array([estimator.predict(horizon) for estimator in self._estimators], np.complex64)
-
-        first, last = at(horizons[0]), at(horizons[-1])
-        return first[None] if (first == last).all() else np.array([first, *map(at, horizons[1:-1]), last])
-
-
-class TrueTaps:
-    """The taps at some `times` of the packet, over time, hydrophone and delay, joined by straight lines."""
-
-    def __init__(self, times: np.ndarray, taps: np.ndarray) -> None:
-        self._times, self._taps, self._latest = times, taps, -1
-
-    def learn(self, sent: np.ndarray, heard: np.ndarray) -> None:
-        self._latest += sent.size
-
-    def horizons(self, block: int, taps: int) -> np.ndarray:
-        return np.unique(np.linspace(1, block + taps, TRUE_HORIZONS).astype(int))
-
-    def forecasts(self, horizons: np.ndarray) -> np.ndarray:
-        times = self._latest + horizons
-        later = self._times.searchsorted(times).clip(1, self._times.size - 1)
-        share = (times - self._times[later - 1]) / (self._times[later] - self._times[later - 1])
-        before, after = self._taps[later - 1], self._taps[later]
-        taps = before + (after - before) * share.astype(np.float32)[:, None, None]
-        return taps[:1] if (taps == taps[0]).all() else taps
+MOST_PASSES, WORTH_A_PASS = 3, 0.9
 
 
 def block_lengths(taps: int) -> tuple[int, int]:
@@ -81,12 +26,18 @@ def block_lengths(taps: int) -> tuple[int, int]:
     return max(taps // 8, 2), max(taps // 8, 32)
 
 
+def symbol_seconds(taps: int, hydrophones: int) -> float:
+    """The nominal time of one pass over a symbol, without the estimators'."""
+    return (BLOCK_SECONDS + TAP_SECONDS * taps * hydrophones) / block_lengths(taps)[1]
+
+
+@np.errstate(all="ignore")
 def receive(packet: Packet, new_follower: Callable[[], Follower]) -> Outputs:
     """Receive a packet, and again without them if its decisions uncover impulses that the signal hid."""
     heard = packet.heard - impulses(packet.heard)
     for _ in range(MOST_PASSES):
         outputs, span, explained = _one_pass(replace(packet, heard=heard), new_follower())
-        cleaned = packet.heard[:, span] - impulses(packet.heard[:, span] - explained)
+        cleaned = mended(packet.heard[:, span], heard[:, span], explained)
         before, after = (np.sum(np.abs(each - explained) ** 2) for each in (heard[:, span], cleaned))
         if not after < WORTH_A_PASS * before:
             break

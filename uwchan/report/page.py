@@ -26,6 +26,9 @@ CAPTIONS = {
     "links": "The taps of every link, each normalised to its own peak.",
     "delay-time": "Delay against time.",
     "scattering": "The delay-Doppler scattering function.",
+    "coverage": "Link by link. Grey: no sound or no packet. The palest cells and open triangles: no error.",
+    "errors": "Each link's errors against its SNR. An open triangle is the upper limit where none was seen.",
+    "constellation": "The equaliser's outputs in the first packet, with its output SNR.",
     "steady": "The mean and its 95% interval. † marks diverged trials: at the top edge, all of them.",
     "map": "The mean over trials. † marks diverged trials: on a blank cell, all of them.",
     "curves": "Learning curves. Diverged trials are left out, unless all diverged.",
@@ -105,7 +108,7 @@ def _experiment_section(results: Path, name: str, timed: bool) -> dict[str, Any]
     result = upgraded(xr.load_dataset(results / "nmsd" / f"{name}.nc"))
     methods = dict(zip(result["estimator"].values, result["method"].values, strict=True))
     glossary = {method: _spelled_out(method) for method in methods.values() if method in estimators.names()}
-    answer = headline(result)[0].removeprefix(f"{result.attrs['title']}: ")
+    answer = " ".join(headline(result)).removeprefix(f"{result.attrs['title']}: ")
     return {
         "name": name,
         "title": result.attrs["title"] or name,

@@ -10,12 +10,14 @@ import numpy as np
 import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
+from matplotlib.colors import Normalize, SymLogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from uwchan.experiment.tasks.task import Metric
+from uwchan.experiment.headline import rate_text
+from uwchan.experiment.tasks.task import Averaging, Metric
 from uwchan.experiment.variables import task_of, upgraded
+from uwchan.report.link_figures import draw_values, link_figures
 from uwchan.report.style import DASH_DOT, DASHED, DOTTED, GREY, SOLID, Named, line_styles, panels
 from uwchan.report.sweep import key_label, points, sample_counts, swept_keys, value_label
 from uwchan.report.tables import signed
@@ -30,6 +32,7 @@ Panel = tuple[str, xr.Dataset]
 
 def result_figures(result: xr.Dataset) -> Iterator[Named]:
     result = upgraded(result)
+    yield from link_figures(result)
     naming, numeric = swept_keys(result)
     rows, metrics = list(_rows(result, naming)), task_of(result).scalars()
     pages = _pages([_by_estimator(row, numeric) for row in rows] if numeric else rows)
@@ -127,7 +130,7 @@ def _draw_curves(
         seconds.locator_params("x", nbins=5)
     counts = [f"{int(run['diverged'])} {name}" for name, run in runs.items() if run["diverged"]]
     title = _wrapped(title, f"Diverged trials: {', '.join(counts)}" if counts else "")
-    axes.set(xlabel="Sample", ylabel=metric.label, xlim=(0, samples), title=title)
+    axes.set(xlabel=task_of(first).sample_name, ylabel=metric.label, xlim=(0, samples), title=title)
     axes.locator_params("x", nbins=6)
     axes.grid()
 
@@ -155,7 +158,9 @@ def _draw_means(
     axes: Axes, values: np.ndarray, run: xr.Dataset, metric: Metric, style: dict[str, Any]
 ) -> None:
     mean, low, high = (_converged(run, metric.variable(name)) for name in ("mean", "low", "high"))
-    axes.plot(values, mean, **style)
+    draw_values(axes, values, mean, high, metric, style)
+    if metric.averaging is Averaging.RATE:  # A log scale would follow a wide interval far below the rates.
+        low = np.where(mean > 0, np.maximum(low, mean / 30), np.nan)
     axes.fill_between(values, low, high, color=style["color"], alpha=0.2, linewidth=0)
     axes.dataLim.update_from_data_x(values, ignore=False)  # A value keeps its place if every trial diverged.
     for index in np.flatnonzero(run["diverged"]):
@@ -175,11 +180,16 @@ def _maps(parts: list[Panel], metric: Metric, row_key: str, column_key: str) -> 
     grids = np.ma.masked_invalid([_converged(run, metric.name) for run in runs])
     # One scale for all, so that a colour means the same for every estimator.
     norm = Normalize(grids.min(), grids.max()) if grids.count() else Normalize(-1, 0)
+    is_rate = metric.averaging is Averaging.RATE
+    if is_rate and grids.count():
+        norm = SymLogNorm(grids[grids > 0].min() if grids.any() else 1, vmin=0, vmax=grids.max() or 1)
     for panel, (name, _), run, steady in zip(axes, parts, runs, grids.filled(np.nan), strict=True):
         image = panel.imshow(steady, origin="lower", aspect="auto", norm=norm)
-        figure.colorbar(image, label=metric.label)
+        figure.colorbar(image, label=metric.label, format="{x:g}" if is_rate else None)
+        highs = run[metric.variable("high")].values
         for (row, column), value in np.ndenumerate(steady):
-            text = signed(value) if np.isfinite(value) and steady.size <= 100 else ""
+            text = rate_text(value, highs[row, column]) if is_rate else signed(value)
+            text *= bool(np.isfinite(value) and steady.size <= 100)
             text += "†" * bool(run["diverged"].values[row, column])
             ink = "white" if norm(value) < 0.6 else "black"
             if text:

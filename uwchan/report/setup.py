@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 import estimators
@@ -14,6 +15,8 @@ from uwchan.report.tables import signed
 
 LABELS = {
     "channel": "Channel",
+    "modem": "Modem",
+    "hydrophones": "Hydrophones",
     "drift": "Drift per sample",
     "signals": "Signals",
     "input": "Input",
@@ -36,6 +39,8 @@ def shared_setting(result: xr.Dataset) -> dict[str, str]:
         setting["channel"] = _channel(setting["channel"])
     if setting.get("snr_db") == "absolute":
         setting["snr_db"] = "not set: the noise keeps its own level"
+    if result.attrs.get("task") == "modem":
+        setting |= {"signals": None, "input": None} | _of_modem(result, setting.get("modem", {}))
     if not setting.get("drift"):
         setting.pop("drift", None)
     if "gsnr_db" in result.data_vars and not result["gsnr_db"].ndim and result["gsnr_db"].notnull():
@@ -43,6 +48,17 @@ def shared_setting(result: xr.Dataset) -> dict[str, str]:
     if reach := setting.get("tuning_reach"):
         setting["tuning_reach"] = f"{signed(reach['level_db'])} dB by sample {reach['by_sample']:,}"
     return {label: _text(setting[key]) for key, label in LABELS.items() if setting.get(key) is not None}
+
+
+def _of_modem(result: xr.Dataset, modem: dict[str, Any]) -> dict[str, Any]:
+    """With what only the channel settled: the array, the training's default, and whose SNR it is."""
+    ran = result["trials"] > 0
+    counts = {name: np.unique(result[name].values[ran.values]) for name in ("hydrophones", "training")}
+    shared = {name: int(values[0]) for name, values in counts.items() if values.size == 1}
+    settled: dict[str, Any] = {"hydrophones": shared.get("hydrophones")}
+    if (result["link_snr_db"].count("position") > 0).where(ran, True).all():
+        settled["snr_db"] = "each link's own, from its budget"
+    return settled | {"modem": modem | {"training": shared.get("training", "by the taps")} if modem else None}
 
 
 def notes(result: xr.Dataset) -> list[str]:

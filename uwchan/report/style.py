@@ -42,6 +42,8 @@ LOOKS: dict[str, tuple[str, Any, str]] = {
     "l0-LMS": (PINK, DASH_DOT, "3"),
     "OMP": (INDIGO, DASHED, "d"),
     "Oracle": (GREY, DASHED, "_"),
+    "oracle": (GREY, DASHED, "_"),
+    "direct-RLS": (ORANGE, DASH_DOT, "+"),
     "bound": (BLACK, DOTTED, "|"),
 }
 

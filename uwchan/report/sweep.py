@@ -19,6 +19,12 @@ KEY_LABELS = {
     "total_gain": "Total gain γ",
     "error_sensitivity": "Error sensitivity ξ",
 }
+PLACE_LABELS = {
+    "receiver_range": "Range (m)",
+    "receiver_depth": "Depth (m)",
+    "source_depth": "Source depth (m)",
+}
+MOST_POINTS_BY_LINK = 6
 NOISE_NAMES = {"cauchy": "Cauchy", "laplace": "Laplace", "k": "K", "gaussian": "Gaussian", "bursts": "burst"}
 
 
@@ -37,6 +43,12 @@ def points(result: xr.Dataset, keys: Sequence[str]) -> Iterator[tuple[str, xr.Da
             yield ", ".join(point_label(key, part[key].item()) for key in keys), part
 
 
+def some_points(result: xr.Dataset) -> list[tuple[str, xr.Dataset]]:
+    """Those that are shown link by link: all, or a few that are spread over a large sweep."""
+    every = list(points(result, json.loads(result.attrs["swept"])))
+    return every[:: max(1, -(-len(every) // MOST_POINTS_BY_LINK))]
+
+
 def sample_counts(result: xr.Dataset) -> xr.DataArray:
     """Counted if a swept `samples` holds what was typed, and that is not a number."""
     is_number = np.issubdtype(result["samples"].dtype, np.number)
@@ -48,12 +60,12 @@ def point_label(key: str, value: Any) -> str:
         return f"{key_label(key)} = {value_label(value)}"
     if key == "noise" and value.isalpha():
         return f"{NOISE_NAMES.get(value, value)} noise"
-    return value if key == "channel" else f"{key_label(key)}: {value}"
+    return value if key in ("channel", "modem.modulation") else f"{key_label(key)}: {value}"
 
 
 def key_label(key: str) -> str:
     owner, _, name = key.rpartition(".")
-    if owner.partition(".")[0].lower() in ("channel", "input", "noise"):
+    if owner.partition(".")[0].lower() in ("channel", "input", "noise", "modem"):
         return key.replace("_", " ").replace(".", " ")
     return KEY_LABELS.get(name.lower(), name.replace("_", " ")) + (f" of {owner}" if owner else "")
 

@@ -8,12 +8,21 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from uwchan.experiment.headline import rival_losses
-from uwchan.experiment.tasks.task import Metric
-from uwchan.experiment.variables import task_of, upgraded
-from uwchan.report.sweep import KEY_LABELS, point_label, points, sample_counts, swept_keys
+from uwchan.experiment.headline import rate_text, rival_losses
+from uwchan.experiment.tasks.task import Averaging, Metric
+from uwchan.experiment.variables import by_link, task_of, upgraded
+from uwchan.report.sweep import (
+    KEY_LABELS,
+    PLACE_LABELS,
+    point_label,
+    points,
+    sample_counts,
+    some_points,
+    swept_keys,
+)
 
 COST_HEAD = ["kflop / sample", "µs / sample"]
+MOST_LINK_ROWS, MOST_UNFOLDED_ROWS = 500, 20
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,7 @@ class Table:
     title: str
     head: list[str]
     rows: list[list[Cell]]
+    is_folded: bool = False
 
 
 def signed(value: float | None, digits: int = 1) -> str:
@@ -41,15 +51,77 @@ def result_tables(result: xr.Dataset, timing_file: Path | None) -> list[Table]:
     keys = naming + numeric
     result = result.assign(microseconds=_timings(result, timing_file))
     parts = list(points(result, naming if numeric else naming[:-1]))
-    tables = []
-    for metric in task_of(result).scalars():
-        losses = rival_losses(result, metric)
-        marked = result.assign(best=(losses == losses.min("estimator")) & (losses.count("estimator") > 1))
-        for title, part in points(marked, naming if numeric else naming[:-1]):
-            tables.append(
-                _across(title, part, metric, keys[-1], numeric[:-1]) if keys else _statistics(part, metric)
-            )
+    metrics = task_of(result).scalars()
+    if keys:
+        tables = [
+            _across(title, part, metric, keys[-1], numeric[:-1])
+            for metric in metrics
+            for title, part in points(_marked(result, metric), naming if numeric else naming[:-1])
+        ]
+    else:
+        tables = [
+            _side_by_side(result, metrics) if metrics[1:] else _statistics(result, *metrics) for _ in parts
+        ]
+    if task_of(result).pass_mark:
+        tables += [_by_link(name, part) for name, part in some_points(result) if part["is_heard"].count() > 1]
     return tables + ([_costs_by_length(result)] if any(len(_lengths(part)) > 1 for _, part in parts) else [])
+
+
+def _marked(result: xr.Dataset, metric: Metric) -> xr.Dataset:
+    losses = rival_losses(result, metric)
+    return result.assign(best=(losses == losses.min("estimator")) & (losses.count("estimator") > 1))
+
+
+def _side_by_side(result: xr.Dataset, metrics: list[Metric]) -> Table:
+    """A column for each metric. What is noted of an estimator stands in the first alone."""
+    unnoted = result.assign({name: xr.full_like(result[name], "") for name in ("tuned", "shortfall")})
+    columns = [
+        _cells(_marked(unnoted if index else result, each), each) for index, each in enumerate(metrics)
+    ]
+    rows = [
+        [Cell(str(label)), *cells, *cost]
+        for label, cost, *cells in zip(result["estimator"].values, _costs(result), *columns, strict=True)
+    ]
+    return Table(_with_size("", result), ["Estimator", *(each.label for each in metrics), *COST_HEAD], rows)
+
+
+def _by_link(title: str, part: xr.Dataset) -> Table:
+    """The metric that decides whether a link works, over the others that are not rates."""
+    task, count = task_of(part), int(part["is_heard"].count())
+    assert task.pass_mark
+    decides, others = (
+        task.pass_mark[0],
+        [each for each in task.scalars() if each.averaging is not Averaging.RATE],
+    )
+    step = -(-count // MOST_LINK_ROWS)
+    part = part.isel(position=slice(0, count, step))
+    places = {"Link": part["position"], **{label: part[name] for name, label in PLACE_LABELS.items()}}
+    levels = {"SNR (dB)": part["link_snr_db"], "Delay spread (ms)": 1e3 * part["rms_delay_spread"]}
+    columns = {
+        label: [Cell(signed(each) if label in levels else f"{each:,.6g}") for each in values.values]
+        for label, values in (places | levels).items()
+        if values.count() and (label in levels or np.unique(values).size > 1)
+    }
+    names = [
+        by_link(name) for name in (decides.name, decides.variable("high"), *(each.name for each in others))
+    ]
+
+    def cell(is_heard: float, rate: float, high: float, *rest: float) -> Cell:
+        if np.isnan(rate):
+            return Cell("no packet" if is_heard else "no sound")
+        texts = (
+            f"{signed(value, 1 if each.units == 'dB' else 2)} {each.units}"
+            for value, each in zip(rest, others, strict=True)
+        )
+        return Cell(rate_text(rate, high), ", ".join(texts))
+
+    cells = np.frompyfunc(cell, len(names) + 1, 1)(
+        part["is_heard"].values, *(part[name].values for name in names)
+    )
+    rows = [list(row) for row in zip(*columns.values(), *cells, strict=True)]
+    words = f"{decides.label} by link, with {' and '.join(each.words for each in others)}"
+    title = _joined(title, words, f"one link in {step}" * (step > 1))
+    return Table(title, [*columns, *map(str, part["estimator"].values)], rows, len(rows) > MOST_UNFOLDED_ROWS)
 
 
 def _across(title: str, result: xr.Dataset, metric: Metric, key: str, row_keys: list[str]) -> Table:
@@ -67,6 +139,7 @@ def _across(title: str, result: xr.Dataset, metric: Metric, key: str, row_keys: 
 
 
 def _statistics(result: xr.Dataset, metric: Metric) -> Table:
+    result = _marked(result, metric)
     spreads = zip(
         *(result[metric.variable(name)].values for name in ("variance", "low", "high", "p_value")),
         strict=True,
@@ -89,12 +162,25 @@ def _cells(result: xr.Dataset, metric: Metric) -> np.ndarray:
     """A cell for each point and estimator."""
 
     def cell(
-        mean: float, high: float, of_all: float, ran: int, diverged: int, short: str, tuned: str, best: bool
+        mean: float,
+        low: float,
+        high: float,
+        of_all: float,
+        ran: int,
+        diverged: int,
+        short: str,
+        tuned: str,
+        best: bool,
     ) -> Cell:
         if not ran:
             return Cell("did not run")
         text = _number(mean, metric) + (f" ± {_number(high - mean, metric)}" if np.isfinite(high) else "")
+        interval = ""
+        if metric.averaging is Averaging.RATE:
+            text = rate_text(mean, high)
+            interval = "" if text[0] == "<" else f"{rate_text(low, 1)} to {rate_text(high, 1)}"
         notes = [
+            interval,
             f"only {ran} trial{'s' * (ran > 1)}" if short else "",
             f"{diverged} of {ran} diverged" if diverged else "",
             f"{_number(of_all, metric)} with them" if 0 < diverged < ran else "",
@@ -103,7 +189,7 @@ def _cells(result: xr.Dataset, metric: Metric) -> np.ndarray:
         return Cell("diverged" if diverged == ran else text, "; ".join(filter(None, notes)), best)
 
     names = [
-        *map(metric.variable, ("mean", "high", "all")),
+        *map(metric.variable, ("mean", "low", "high", "all")),
         "trials_run",
         "diverged",
         "shortfall",

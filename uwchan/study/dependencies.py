@@ -15,6 +15,7 @@ from uwchan.channel.shape import ChannelShape
 from uwchan.core.errors import InputError
 from uwchan.core.fingerprints import fingerprint, tool_versions
 from uwchan.experiment.plan import Batch, plan
+from uwchan.experiment.tasks import TASKS
 from uwchan.ocean.field_files import surroundings
 from uwchan.study.folder import Study
 from uwchan.study.products import Product
@@ -25,7 +26,7 @@ ARRIVALS_FILE, CHANNEL_FILE, SHAPE_FILE = "arrivals.nc", "channel.nc", "shape.js
 _STAGES = {
     "solve": "uwchan/jobs.py uwchan/core uwchan/readers uwchan/dsp uwchan/ocean uwchan/propagation",
     "cut": "uwchan/channel",
-    "trials": "estimators uwchan/experiment",
+    "trials": "estimators uwchan/modem uwchan/experiment",
     "report": "uwchan/report uwchan/archive",
 }
 
@@ -103,11 +104,13 @@ class Dependencies:
     # From an experiment to its result
 
     def compile(self, kernel: str) -> Product:
-        name = fingerprint(_code("estimators"), self.environment)
+        name = fingerprint(_code("estimators"), _code("uwchan/modem"), self.environment)
         return Product(("compile", kernel), self._home("compile", kernel) / name)
 
-    def kernels(self, names: Iterable[str]) -> list[Product]:
-        return [self.compile(kernel) for kernel in sorted(set(map(estimators.kernel_of, names)))]
+    def kernels(self, names: Iterable[str], task: str) -> list[Product]:
+        """Those of some estimators, and the task's own if it has any."""
+        own = [task] if TASKS[task].kernels else []
+        return [self.compile(kernel) for kernel in sorted({*map(estimators.kernel_of, names), *own})]
 
     def trials(self, experiment: str, key: str, *scenarios: str) -> Product:
         """One batch. A job plans it from its own channels alone, however many the experiment has."""
@@ -132,7 +135,7 @@ class Dependencies:
             key = self._key("trials", cuts, batch.key)
             job, needs = (
                 ("trials", experiment, key, *batch.scenarios),
-                (*cuts, *self.kernels(batch.built_ins)),
+                (*cuts, *self.kernels(batch.built_ins, described.task)),
             )
             planned[key] = Product(job, self._home("trials", experiment) / key, needs), batch
         return planned
@@ -152,7 +155,11 @@ class Dependencies:
             ("collect", experiment),
             self._home("collect", experiment) / self._key("trials", cuts, described.identity()),
             # The public channels too, so that no new result lies beside an old channel.
-            (*cuts, *map(self.channel, described.scenarios), *self.kernels(described.built_ins)),
+            (
+                *cuts,
+                *map(self.channel, described.scenarios),
+                *self.kernels(described.built_ins, described.task),
+            ),
             (file, file.with_suffix(".csv"), self.study.results / "timing" / f"{experiment}.csv"),
         )
 

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 
 import estimators
 from uwchan.core.errors import InputError, suggest
-from uwchan.core.inputs import Model, NamedFile
+from uwchan.core.inputs import Model, NamedFile, validate
 from uwchan.core.limits import MAX_GRID_POINTS, MAX_TRIAL_TAPS
 from uwchan.experiment.methods.own import check_own
 from uwchan.experiment.methods.own_code import load
@@ -21,10 +21,12 @@ from uwchan.experiment.methods.own_code import load
 
 @dataclass(frozen=True)
 class Reference:
-    """A task's method that is told part of the answer, and so is no rival. The report gives its `note`."""
+    """A task's own method: no rival if it is told part of the answer. The report gives its `note`."""
 
     label: str
     note: str
+    parameters: type[Model] | None = None
+    is_rival: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ class Method:
     file: Path | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
     grid: dict[str, list[Any]] = field(default_factory=dict)
-    is_reference: bool = False
+    reference: Reference | None = None
+
+    @property
+    def is_reference(self) -> bool:
+        return self.reference is not None
 
     @property
     def is_built_in(self) -> bool:
@@ -69,6 +75,8 @@ class Method:
             check_own(self.file, self.name, length, self.parameters)
         elif self.is_built_in:
             return estimators.parameters(self.name, length, **self.parameters)
+        elif self.reference and self.reference.parameters:
+            validate(self.reference.parameters, self.parameters, self.name)
         elif self.parameters:
             raise InputError(f"the {self.name} has no parameters; remove {', '.join(self.parameters)}")
         return self.parameters
@@ -110,7 +118,9 @@ class Entry(Model):
 
     model_config = ConfigDict(extra="allow")
 
-    name: str = Field(description="A built-in estimator, `oracle`, `bound`, or your own as `file.py:Class`")
+    name: str = Field(
+        description="A built-in estimator, `oracle`, `bound`, `direct-RLS`, or your own as `file.py:Class`"
+    )
     label: str | None = Field(None, min_length=1, description="Its name in figures, tables and the sweep")
     tune: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         default_factory=dict, description="Values to try for each parameter, on separate seeds"
@@ -127,7 +137,7 @@ class Entry(Model):
         if name.casefold() not in known:
             raise InputError(f"unknown estimator {name!r}; {suggest(name, known.values())}")
         name = known[name.casefold()]
-        return Method(name, None, _lower(parameters), _lower(self.tune), name in references)
+        return Method(name, None, _lower(parameters), _lower(self.tune), references.get(name))
 
     def label_for(self, method: Method, references: Mapping[str, Reference]) -> str:
         return (self.label or "").strip() or (

@@ -4,7 +4,8 @@ import copy
 import inspect
 import random
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from uwchan.experiment.signals.sampling import energy
 
 BLOCK_SAMPLES = 256
 BLOWN_UP_ENERGY = 1e30
+# Nominal, for each sample and for each tap of it.
+SAMPLE_SECONDS, TAP_SECONDS = 1e-5, 1e-8
 
 
 def own_class(file: Path, name: str) -> Any:
@@ -53,12 +56,30 @@ class OwnTracker:
         self._taps: Any = np.zeros(length)
         self._has_tracked = False
 
+    @staticmethod
+    def seconds(length: int) -> float:
+        """The nominal time of a sample."""
+        return SAMPLE_SECONDS + TAP_SECONDS * length
+
+    def update(self, x: np.ndarray, d: np.ndarray) -> None:
+        x, d = x.copy(), d.copy()
+        with self._guarded():
+            for sample in range(x.size):
+                self._taps_after(x[sample : sample + 1], d[sample : sample + 1])
+
+    def predict(self, samples_ahead: int) -> np.ndarray:
+        """The class's own forecast, if it has a `predict`, or else its taps."""
+        with self._guarded():
+            taps = getattr(self._estimator, "predict", lambda _: self._taps)(samples_ahead)
+            if np.shape(taps) != (self._length,):
+                raise TypeError(f"{self._name}.predict(samples_ahead) must return {self._length} taps")
+            return np.array(taps, complex)
+
     def track(self, x: np.ndarray, d: np.ndarray, truth: np.ndarray) -> np.ndarray:
         x, d = x.copy(), d.copy()  # the other estimators get these draws too
         deviations = np.empty(x.size)
         true_rows = np.broadcast_to(truth, (x.size, self._length))
-        with blamed_on(self._file), warnings.catch_warnings():
-            warnings.simplefilter("error", np.exceptions.ComplexWarning)
+        with self._guarded():
             for start in range(0, x.size, BLOCK_SAMPLES):
                 block = slice(start, start + BLOCK_SAMPLES)
                 rows = self._taps_after_each(x[block], d[block])
@@ -67,6 +88,12 @@ class OwnTracker:
             self._refuse_conjugate(rows[-1], truth)
         self._has_tracked = True
         return deviations
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        with blamed_on(self._file), warnings.catch_warnings():
+            warnings.simplefilter("error", np.exceptions.ComplexWarning)
+            yield
 
     def _taps_after_each(self, x: np.ndarray, d: np.ndarray) -> np.ndarray:
         rows = np.empty((x.size, self._length), complex)

@@ -24,7 +24,6 @@ DIVERGED_DB = 1e-9
 STEADY_SAMPLES = 200
 # Nominal seconds for each sample, and for each tap of it.
 SCORING_SECONDS, CHANGING_TAP_SECONDS = 2e-8, 1e-9
-OWN_SECONDS, OWN_TAP_SECONDS = 1e-5, 1e-8
 
 STEADY_NAMES = {
     "trials": "steady_db",
@@ -98,7 +97,7 @@ class Identification(Task):
 
     def seconds(self, method: Method) -> float:
         taps = self.size.taps
-        each = OWN_SECONDS + OWN_TAP_SECONDS * taps if method.file else self._cost(method).seconds_per_sample
+        each = OwnTracker.seconds(taps) if method.file else self._cost(method).seconds_per_sample
         return self.size.samples * (each + SCORING_SECONDS + self.size.changes * CHANGING_TAP_SECONDS * taps)
 
     def memory_bytes(self, method: Method) -> int:

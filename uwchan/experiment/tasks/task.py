@@ -4,20 +4,24 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from uwchan.experiment.draws import Trial
+from uwchan.experiment.draws import Draws, Trial
 from uwchan.experiment.methods.entries import Method, Reference
 from uwchan.experiment.setting import Setting, Size
 
 
 class Averaging(Enum):
-    """How trials are combined. A task gives a POWER as a plain ratio, and the result holds its dB."""
+    """How trials are combined. A task gives a POWER as a plain ratio, and the result holds its dB.
+
+    A RATE is the share of a trial's chances that failed, and its interval allows for bursts and for none.
+    """
 
     MEAN = "the mean over trials"
     POWER = "the dB of the mean over trials"
+    RATE = "the rate over trials"
 
     def shown(self, values: Any) -> Any:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -53,14 +57,24 @@ class Metric:
         return self.words[0].upper() + self.words[1:] + ("" if self.units == "1" else f" ({self.units})")
 
 
+class Variable(NamedTuple):
+    """One of a result's. `dims` come after the swept keys, and `blank` is the value where nothing ran."""
+
+    dims: tuple[str, ...]
+    blank: Any
+    units: str
+    long_name: str
+
+
 @dataclass(frozen=True)
 class Score:
-    """One method's metrics in one trial, and what they cost."""
+    """One method's metrics in one trial, and what they cost. The result keeps the first trial's `facts`."""
 
     values: Mapping[str, Any]
     diverged: bool = False
     seconds: float = 0.0
     flops_per_sample: float = np.nan
+    facts: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Task(ABC):
@@ -71,6 +85,14 @@ class Task(ABC):
     explanation: ClassVar[str] = ""
     """What a reader of the report must know of the metrics."""
     references: ClassVar[Mapping[str, Reference]] = {}
+    facts: ClassVar[Mapping[str, Variable]] = {}
+    """The variables that its scores' facts fill."""
+    pass_mark: ClassVar[tuple[Metric, float] | None] = None
+    """What a link must do to count as working. A task that has one gets results by link."""
+    draws: ClassVar[type[Draws]] = Draws
+    kernels: ClassVar[str] = ""
+    """A module whose import compiles its own loops, which the workflow does once for all its jobs."""
+    sample_name: ClassVar[str] = "Sample"
 
     def __init__(self, setting: Setting, size: Size) -> None:
         self.setting, self.size = setting, size
@@ -94,6 +116,10 @@ class Task(ABC):
     @abstractmethod
     def memory_bytes(self, method: Method) -> int:
         """What the method holds while it runs."""
+
+    def chances(self, metric: Metric) -> int:
+        """How many things a trial's rate is a share of."""
+        return 1
 
     def obstacle(self, method: Method) -> str:
         """Why the method cannot run here, or nothing."""

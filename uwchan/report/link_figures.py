@@ -1,0 +1,160 @@
+"""Figures of a result that keeps each link: where it works, errors against SNR, and constellations."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from uwchan.experiment.headline import rate_text
+from uwchan.experiment.tasks.task import Averaging, Metric
+from uwchan.experiment.variables import by_link, task_of
+from uwchan.report.style import Named, line_styles, panels
+from uwchan.report.sweep import PLACE_LABELS, some_points
+
+NO_ERRORS, SHADOW = "#ffffd9", "#c8c8c8"
+MOST_SOURCES = 4
+_PLAIN = FuncFormatter(lambda rate, _: rate_text(rate, 1).replace(".0e", "e"))
+
+
+def link_figures(result: xr.Dataset) -> Iterator[Named]:
+    task = task_of(result)
+    if not task.pass_mark:
+        return
+    decides = task.pass_mark[0]
+    metrics = [decides, *(each for each in task.scalars() if each.averaging is not Averaging.RATE)]
+    maps, curves, constellations = [], [], []
+    for name, part in some_points(result):
+        part = part.isel(estimator=part["trials_run"].values > 0, position=part["is_heard"].notnull().values)
+        constellations.append((name, part))
+        if part.sizes["position"] > 1:
+            maps += [(title, layer, each) for title, layer in _layers(name, part) for each in metrics]
+            curves += [(name, part)] * bool(part["link_snr_db"].count())
+    for number, (name, part, metric) in enumerate(maps, 1):
+        axes = _grid_axes(part)
+        draw = _map if len(axes) == 2 else _along
+        yield f"coverage-{number}", _titled(draw(part, metric, *axes), name)
+    for number, (name, part) in enumerate(curves, 1):
+        yield f"errors-{number}", _titled(_along(part, decides, "link_snr_db"), name)
+    for number, (name, part) in enumerate(constellations, 1):
+        yield f"constellation-{number}", _constellations(part, name)
+
+
+def _grid_axes(part: xr.Dataset) -> list[str]:
+    """The coordinates that vary, if the links fill their grid. An ensemble's drawn places do not."""
+    counts = {name: np.unique(part[name]).size for name in PLACE_LABELS}
+    fills = np.prod(list(counts.values())) <= part.sizes["position"]
+    return [name for name in counts if fills and counts[name] > 1] or ["position"]
+
+
+def _layers(name: str, part: xr.Dataset) -> Iterator[tuple[str, xr.Dataset]]:
+    """A map has two axes, so each of a few source depths gets its own."""
+    if len(_grid_axes(part)) < 3:
+        yield name, part
+        return
+    depths = np.unique(part["source_depth"])
+    for depth in depths[:: -(-depths.size // MOST_SOURCES)]:
+        title = ", ".join(filter(None, [name, f"source at {depth:g} m"]))
+        yield title, part.isel(position=part["source_depth"].values == depth)
+
+
+def _map(part: xr.Dataset, metric: Metric, across: str, down: str) -> Figure:
+    """An ensemble's members at one place are averaged."""
+    labels, values = part["estimator"].values, part[by_link(metric.name)]
+    figure, axes = panels(len(labels), height=2.3, sharex=True, sharey=True)
+    is_rate, colours = metric.averaging is Averaging.RATE, colormaps["viridis"]
+    norm = Normalize(values.min().item(), values.max().item())
+    if is_rate:
+        # Where no error was seen, the scale ends at the upper limit.
+        least = values.where(values > 0, part[by_link(metric.variable("high"))]).min().item()
+        norm, colours = LogNorm(min(least, 0.01), 0.5), colours.reversed().with_extremes(under=NO_ERRORS)
+    for panel, label in zip(axes, labels, strict=True):
+        cells = pd.Series(values.sel(estimator=label).values).groupby(
+            [part[down].values, part[across].values]
+        )
+        grid = cells.mean().unstack()
+        shown = np.where(grid == 0, 1e-300, grid) if is_rate else grid
+        mesh = panel.pcolormesh(grid.columns, grid.index, shown, norm=norm, cmap=colours, shading="nearest")
+        panel.set(facecolor=SHADOW, title=_with_passes(part, label, metric))
+        panel.yaxis.set_inverted(True)
+        panel.set(xlabel=PLACE_LABELS[across], ylabel=PLACE_LABELS[down])
+        panel.label_outer()
+    label = metric.label + (", palest where no error was seen" if is_rate and len(labels) > 2 else "")
+    figure.colorbar(
+        mesh,
+        ax=axes,
+        label=label,
+        extend="min" if is_rate else "neither",
+        aspect=35,
+        format=_PLAIN if is_rate else None,
+    )
+    return figure
+
+
+def _with_passes(part: xr.Dataset, label: str, metric: Metric) -> str:
+    decides, limit = task_of(part).pass_mark or (None, 0)
+    if metric != decides:
+        return label
+    passes = metric.loss(part[by_link(metric.name)].sel(estimator=label) - limit) < 0
+    return f"{label}: under {limit:g} on {int(passes.sum())} of {passes.size} links"
+
+
+def _along(part: xr.Dataset, metric: Metric, key: str) -> Figure:
+    figure, [axes] = panels(1, height=3)
+    part, labels = part.sortby(key), [str(label) for label in part["estimator"].values]
+    is_line = key in PLACE_LABELS and np.unique(part[key]).size == part.sizes["position"]
+    for label, style in zip(labels, line_styles(labels), strict=True):
+        run = part.sel(estimator=label)
+        mean, high = (run[by_link(metric.variable(name))].values for name in ("mean", "high"))
+        style |= {"label": label} | ({} if is_line else {"linestyle": "none"})
+        draw_values(axes, part[key].values, mean, high, metric, style)
+    words = PLACE_LABELS | {"link_snr_db": "SNR at each hydrophone (dB)", "position": "Link"}
+    axes.set(xlabel=words[key], ylabel=metric.label)
+    axes.grid()
+    figure.legend(loc="outside lower center", ncols=min(len(labels), 4))
+    return figure
+
+
+def draw_values(
+    axes: Axes, places: np.ndarray, mean: np.ndarray, high: np.ndarray, metric: Metric, style: dict[str, Any]
+) -> None:
+    """A rate has a log scale, and an open triangle at its upper limit where no failure was seen."""
+    if metric.averaging is not Averaging.RATE:
+        axes.plot(places, mean, **style)
+        return
+    axes.plot(places, np.where(mean > 0, mean, np.nan), **style)
+    axes.scatter(places[mean == 0], high[mean == 0], 22, "none", marker="v", edgecolors=style["color"])
+    axes.set_yscale("log")
+    # The usual labels are mathematics, which the house style does not parse.
+    axes.yaxis.set(major_formatter=_PLAIN, minor_formatter=NullFormatter())
+
+
+def _constellations(part: xr.Dataset, name: str) -> Figure:
+    labels = part["estimator"].values
+    figure, axes = panels(len(labels), columns=4, height=2, sharex=True, sharey=True)
+    figure.set_figwidth(min(len(labels), 4) * 1.7 + 0.6)
+    snr = part[task_of(part).scalars()[0].variable("trials")].isel(trial=0)
+    for panel, label in zip(axes, labels, strict=True):
+        run = part.sel(estimator=label)
+        panel.scatter(run["constellation_real"], run["constellation_imag"], 2, linewidths=0)
+        title = f"{label}\n{snr.sel(estimator=label).item():z.1f} dB".replace("\n-", "\n−")
+        panel.set(xlim=(-2, 2), ylim=(-2, 2), aspect=1, title=title, xlabel="In phase", ylabel="Quadrature")
+        panel.label_outer()
+        panel.grid()
+    where = ""
+    if part.sizes["position"] > 1 and part["receiver_range"].count():
+        link = part.sel(position=part["link"][0])
+        where = f"{link['receiver_range'].item():,.0f} m away, {link['receiver_depth'].item():.3g} m deep"
+    return _titled(figure, ", ".join(filter(None, [name, where])))
+
+
+def _titled(figure: Figure, title: str) -> Figure:
+    if title:
+        figure.suptitle(title, fontsize="medium", wrap=True)
+    return figure
