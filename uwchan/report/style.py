@@ -42,7 +42,7 @@ LOOKS: dict[str, tuple[str, Any, str]] = {
     "l0-LMS": (PINK, DASH_DOT, "3"),
     "OMP": (INDIGO, DASHED, "d"),
     "Oracle": (GREY, DASHED, "_"),
-    "oracle": (GREY, DASHED, "_"),
+    "oracle": (GREY, SOLID, "."),
     "direct-RLS": (ORANGE, DASH_DOT, "+"),
     "bound": (BLACK, DOTTED, "|"),
 }
