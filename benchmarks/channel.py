@@ -40,7 +40,7 @@ def measure() -> Iterator[tuple[str, float, str, str]]:
 
 def _building(folder: Path) -> Iterator[tuple[str, float, str, str]]:
     scenario = SCENARIO | {"motion": WAVES | {"receiver_velocity_m_s": 0.5}}
-    seconds, megabytes = _cost(lambda: write_channel(simulate(scenario, workers=1), folder / "moving.nc"))
+    seconds, megabytes = cost(lambda: write_channel(simulate(scenario, workers=1), folder / "moving.nc"))
     yield "A minute of a 256-tap moving channel, traced and written", seconds, "s", "<= 10"
     yield "Its peak allocation", megabytes, "MB", "<= 500"
 
@@ -51,9 +51,9 @@ def _transmitting(folder: Path) -> Iterator[tuple[str, float, str, str]]:
     export(channel, "uwa-channels", folder / "moving.mat")
     times = np.arange(MINUTE_S * FS) / FS
     chirp = np.cos(2 * np.pi * (10_500 + 1500 * times / MINUTE_S) * times)
-    ours, our_megabytes = _cost(lambda: transmit(channel, chirp, FS))
+    ours, our_megabytes = cost(lambda: transmit(channel, chirp, FS))
     with uwa_channels.load_channel(folder / "moving.mat") as file:
-        theirs, their_megabytes = _cost(lambda: uwa_channels.replay(chirp, FS, [0], file, start=0))
+        theirs, their_megabytes = cost(lambda: uwa_channels.replay(chirp, FS, [0], file, start=0))
     yield "A minute at 48 kHz through it, with transmit", ours, "s", ""
     yield "Speed of transmit over uwa_channels.replay", theirs / ours, "×", ">= 5"
     yield "Peak allocation of transmit", our_megabytes, "MB", "<= 500"
@@ -61,11 +61,11 @@ def _transmitting(folder: Path) -> Iterator[tuple[str, float, str, str]]:
 
 
 def _cutting() -> Iterator[tuple[str, float, str, str]]:
-    def cost(links: int) -> tuple[float, float]:
+    def cutting(links: int) -> tuple[float, float]:
         arrivals = _random_arrivals(links, paths=50)
-        return _cost(lambda: cut_taps(arrivals, Taps(bandwidth_hz=4000)))
+        return cost(lambda: cut_taps(arrivals, Taps(bandwidth_hz=4000)))
 
-    few, many = cost(1000), cost(10_000)
+    few, many = cutting(1000), cutting(10_000)
     yield "Taps of 10,000 links of 50 paths", many[0], "s", ""
     yield "Their time over that of 1,000 links", many[0] / few[0], "×", "<= 12"
     yield "Their memory over that of 1,000 links", many[1] / few[1], "×", "<= 12"
@@ -89,7 +89,7 @@ def _random_arrivals(links: int, paths: int) -> xr.Dataset:
     )
 
 
-def _cost(work: Callable[[], object]) -> tuple[float, float]:
+def cost(work: Callable[[], object]) -> tuple[float, float]:
     """CPU seconds and peak megabytes. Memory has a run of its own, because tracing it is slow."""
     tracemalloc.start()
     work()

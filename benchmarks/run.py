@@ -13,6 +13,7 @@ AREAS = (
     "experiment",
     "propagation",
     "channel",
+    "budget",
     "recording",
     "site",
     "commands",

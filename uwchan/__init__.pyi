@@ -1,5 +1,6 @@
 from .channel.build import simulate as simulate
 from .channel.export import export as export
+from .channel.playback import transmit_file as transmit_file
 from .channel.replay import transmit as transmit
 from .channel.snapshots import taps_at as taps_at
 from .channel.storage import open_channel as open_channel

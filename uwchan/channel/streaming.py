@@ -15,6 +15,8 @@ from uwchan.dsp.baseband import energy, envelope
 
 # In samples of the channel's band. Pieces fade into one another so slowly that they stay within it.
 _PIECE, _FADE, _LEAD = 2**14, 1024, 64
+# A narrow band at a high sample rate gets shorter pieces.
+_MOST_FRAMES = 2**18
 # Runs of this many samples count as a pause if they are this far below the loudest.
 _RUN, _PAUSE_DB = 64, 40
 _LEVELS_DB = np.arange(-1000, 1000)
@@ -44,7 +46,7 @@ class Sent:
         for start, samples, window in self._pieces():
             if not (finite := np.isfinite(samples)).all():
                 raise InputError(f"{self.path}: sample {start + finite.argmin() + 1:,} is NaN or infinite")
-            own = np.square(samples[: self._samples(_PIECE)])
+            own = np.square(samples[: self._step])
             edges = np.arange(0, len(own), _RUN)
             levels = 10 * np.log10(np.add.reduceat(own, edges) + 1e-300)
             runs += np.histogram(levels, _LEVELS_DB, weights=np.diff(edges, append=len(own)))[0]
@@ -77,13 +79,17 @@ class Sent:
 
     def _pieces(self) -> Iterator[tuple[int, NDArray[np.float64], NDArray[np.float64]]]:
         """Each piece's start, samples and window. The windows add up to 1."""
-        step, fade = self._samples(_PIECE), self._samples(_FADE)
+        step, fade = self._step, self._samples(_FADE)
         rising = np.sin(np.pi / 2 * np.arange(fade) / fade) ** 2
         window = np.r_[np.ones(step), 1 - rising]
         for start in range(0, self.frames, step):
             samples = read_tracks(self.path, slice(self.track, self.track + 1), start, step + fade).ravel()
             yield start, samples, window[: len(samples)]
             window = np.r_[rising, window[fade:]]
+
+    @property
+    def _step(self) -> int:
+        return min(self._samples(_PIECE), max(_MOST_FRAMES, self._samples(_FADE)))
 
     def _samples(self, of_band: int) -> int:
         return round(of_band * self.fs / self.rate)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from uwchan.channel.budget import with_budget
 from uwchan.channel.fading import fading
 from uwchan.channel.layout import link_taps, per_link
+from uwchan.channel.pulses import row_blocks
 
 COLUMNS = (
     "member",
@@ -77,9 +78,9 @@ def _correlation(cir: NDArray[np.complex128]) -> NDArray[np.float64]:
     """The magnitude of the normalised correlation of the taps (snapshot, tap), to half the record."""
     size = 2 ** int(np.ceil(np.log2(2 * len(cir))))
     spectrum, energy = np.zeros(size), np.zeros(len(cir))
-    for tap in cir.T:
-        spectrum += np.abs(np.fft.fft(tap, size)) ** 2
-        energy += np.abs(tap) ** 2
+    for taps in row_blocks(cir.shape[1], size):
+        spectrum += (np.abs(np.fft.fft(cir.T[taps], size)) ** 2).sum(axis=0)
+        energy += (np.abs(cir.T[taps]) ** 2).sum(axis=0)
     lags = np.arange(LAGS_PER_STEP * (len(cir) // 2) + 1) / LAGS_PER_STEP
     sums = LAGS_PER_STEP * np.abs(np.fft.ifft(np.fft.fftshift(spectrum), LAGS_PER_STEP * size)[: len(lags)])
     overlap = np.sqrt(np.cumsum(energy) * np.cumsum(energy[::-1]))[::-1]

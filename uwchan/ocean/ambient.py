@@ -35,7 +35,7 @@ class Ambient(Model):
         return USUAL_SHIPPING if self.shipping is None else self.shipping
 
     def density(self, frequency_hz: ArrayLike, wind_m_s: float) -> NDArray[np.float64]:
-        """In µPa²/Hz. The curves are those of Stojanovic (WUWNet 2006), equation 6."""
+        """In µPa²/Hz. docs/budget.md gives the source of the curves."""
         khz = np.maximum(frequency_hz, _LOWEST_HZ) / 1000
         if self.level_db_hz is not None:
             return np.full(khz.shape, 10 ** (self.level_db_hz / 10))

@@ -43,8 +43,10 @@ seabed: sand\t# clay, silt, gravel, rock, ..., or your own numbers:
 # seabed: {{sound_speed_m_s: 1650, density_kg_m3: 1900, attenuation_db_wavelength: 0.8}}
 source:
   depth_m: {source:g}
+  # level_db: 180\t# dB re 1 µPa at 1 m; gives each link's SNR
 receiver:
   depth_m: {receiver:g}\t# lists of depths or ranges make a grid of links
+  # array_m: [0, 0.3, 0.6]\t# hydrophones, by their offsets below that depth
 {ends}
 {taps}
 # Many oceans in place of one:
