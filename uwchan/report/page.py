@@ -13,7 +13,7 @@ from uwchan.channel.storage import open_channel
 from uwchan.core.fingerprints import tool_versions
 from uwchan.experiment.headline import flags, headline
 from uwchan.experiment.variables import task_of, upgraded
-from uwchan.report.facts import channel_facts, channel_warnings
+from uwchan.report.facts import channel_facts, channel_warnings, facts_by_link
 from uwchan.report.setup import notes, shared_parameters, shared_setting
 from uwchan.report.tables import result_tables, signed
 
@@ -21,9 +21,10 @@ CAPTIONS = {
     "site": "The line from the source to the receiver.",
     "ocean": "Sound speed and geometry.",
     "loss": "Transmission loss from the first source.",
+    "grid": "Each link's level and spread. A link in a shadow zone is grey, or a gap in a line.",
     "arrivals": "Bellhop's arrivals within 40 dB of the strongest.",
     "taps": "The normalised taps.",
-    "links": "The taps of every link, each normalised to its own peak.",
+    "links": "The taps of every link, each normalised to its own peak; or those of one link's hydrophones.",
     "delay-time": "Delay against time.",
     "scattering": "The delay-Doppler scattering function.",
     "coverage": "Link by link. Grey: no sound or no packet. The palest cells and open triangles: no error.",
@@ -99,6 +100,7 @@ def _scenario_section(results: Path, name: str) -> dict[str, Any]:
         "name": name,
         "title": channel.attrs["scenario_title"],
         "facts": channel_facts(channel),
+        "by_link": facts_by_link(channel),
         "warnings": channel_warnings(channel),
         "figures": _figures(results / "figures" / "scenarios" / name),
     }
