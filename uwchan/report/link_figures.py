@@ -149,7 +149,7 @@ def _constellations(part: xr.Dataset, name: str) -> Figure:
         panel.grid()
     where = ""
     if part.sizes["position"] > 1 and part["receiver_range"].count():
-        link = part.sel(position=part["link"][0])
+        link = part.sel(position=int(part["link"][0]))
         where = f"{link['receiver_range'].item():,.0f} m away, {link['receiver_depth'].item():.3g} m deep"
     return _titled(figure, ", ".join(filter(None, [name, where])))
 
