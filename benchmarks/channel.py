@@ -14,7 +14,7 @@ from uwchan.channel.build import simulate
 from uwchan.channel.export import export
 from uwchan.channel.replay import transmit
 from uwchan.channel.storage import write_channel
-from uwchan.channel.taps import cut_taps
+from uwchan.channel.taps.cut import cut_taps
 from uwchan.ocean.scenario import Taps
 
 FS = 48_000

@@ -151,7 +151,7 @@ def test_a_version_1_file_cut_again_keeps_its_taps_or_follows_thorp():
     ("module", "unwanted"),
     [
         ("reader", "xarray scipy pandas pydantic"),
-        ("stored", "xarray scipy pandas netCDF4"),
+        ("reuse", "xarray scipy pandas netCDF4"),
         ("storage", "scipy h5py pydantic numba"),
     ],
 )

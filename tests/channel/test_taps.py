@@ -108,7 +108,7 @@ def test_a_lone_path_starts_on_the_first_tap():
 
 
 def test_a_grid_gives_each_link_what_it_gets_alone_and_nan_in_a_shadow(monkeypatch):
-    monkeypatch.setattr("uwchan.channel.pulses.BLOCK_VALUES", 1)
+    monkeypatch.setattr("uwchan.channel.taps.pulses.BLOCK_VALUES", 1)
     links = [image_link(receiver_depth=5), link([], []), image_link(receiver_depth=25)]
     grid = channel_of(table(*links), count=600)
     frequencies = np.linspace(-2000, 2000, 50)

@@ -7,8 +7,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from uwchan.channel.dataset import as_json, link_taps, per_link, tap_rate
 from uwchan.channel.fading import doppler_spread
-from uwchan.channel.layout import as_json, link_taps, per_link, tap_rate
 from uwchan.core.errors import InputError
 from uwchan.core.variables import variable
 from uwchan.ocean.ambient import Ambient

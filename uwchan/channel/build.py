@@ -10,9 +10,9 @@ import xarray as xr
 
 from uwchan.channel.arrays import fold
 from uwchan.channel.budget import with_budget
-from uwchan.channel.layout import as_json, describe
-from uwchan.channel.stored import stored_channel
-from uwchan.channel.taps import cut_taps
+from uwchan.channel.dataset import as_json, describe
+from uwchan.channel.reuse import stored_channel
+from uwchan.channel.taps.cut import cut_taps
 from uwchan.core.errors import about
 from uwchan.core.fingerprints import tool_versions
 from uwchan.ocean.scenario import Scenario, load_scenario

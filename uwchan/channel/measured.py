@@ -9,11 +9,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from uwchan.channel.dataset import as_json, tap_rate, with_taps
 from uwchan.channel.formats import uwa_channels, watermark
-from uwchan.channel.layout import as_json, tap_rate, with_taps
-from uwchan.channel.pulses import row_blocks
-from uwchan.channel.response import Block, Response
-from uwchan.channel.window import choose_window, cut
+from uwchan.channel.taps.pulses import row_blocks
+from uwchan.channel.taps.response import Block, Response
+from uwchan.channel.taps.window import choose_window, cut
 from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_VALUES
 from uwchan.core.variables import variable

@@ -11,7 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from uwchan.channel.budget import Levels, tap_energy
-from uwchan.channel.layout import per_link, tap_rate
+from uwchan.channel.dataset import per_link, tap_rate
 from uwchan.channel.noise import BandNoise, Kind
 from uwchan.channel.one_link import open_link
 from uwchan.channel.replay import check_band, check_channel, check_rate, hydrophone_links

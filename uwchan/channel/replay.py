@@ -10,7 +10,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from uwchan.channel.arrays import hydrophone_count, per_hydrophone
-from uwchan.channel.layout import link_taps, tap_rate
+from uwchan.channel.dataset import link_taps, tap_rate
 from uwchan.channel.snapshots import snapshot_rate
 from uwchan.channel.storage import open_channel
 from uwchan.core.errors import InputError, about

@@ -7,9 +7,9 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from uwchan.channel.budget import with_budget
+from uwchan.channel.dataset import link_taps, per_link
 from uwchan.channel.fading import fading
-from uwchan.channel.layout import link_taps, per_link
-from uwchan.channel.pulses import row_blocks
+from uwchan.channel.taps.pulses import row_blocks
 
 COLUMNS = (
     "member",

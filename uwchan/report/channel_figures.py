@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from uwchan.channel.arrays import hydrophone_count
 from uwchan.channel.budget import with_budget
-from uwchan.channel.layout import link_taps, per_link, tap_rate
+from uwchan.channel.dataset import link_taps, per_link, tap_rate
 from uwchan.channel.summary import scattering
 from uwchan.propagation.links import POSITION_KEYS, link_names
 from uwchan.report.grid_figures import grid_figures

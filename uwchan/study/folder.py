@@ -5,7 +5,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from uwchan.channel.stored import check_stored
+from uwchan.channel.reuse import check_stored
 from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.inputs import read_yaml, validate
 from uwchan.experiment.model import Experiment, load_experiment

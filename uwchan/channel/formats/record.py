@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from uwchan.channel.arrays import array_numbers, per_hydrophone
-from uwchan.channel.layout import link_taps, tap_rate
-from uwchan.channel.pulses import HALF_WIDTH
+from uwchan.channel.dataset import link_taps, tap_rate
 from uwchan.channel.snapshots import snapshot_rate
-from uwchan.channel.window import check_size
+from uwchan.channel.taps.pulses import HALF_WIDTH
+from uwchan.channel.taps.window import check_size
 from uwchan.core.errors import InputError
 from uwchan.propagation.links import LINK_DIMS
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from uwchan.channel.dataset import tap_rate
 from uwchan.channel.formats.record import Contents, Record, record_of
-from uwchan.channel.layout import tap_rate
-from uwchan.channel.window import check_size
+from uwchan.channel.taps.window import check_size
 from uwchan.core.errors import InputError
 from uwchan.core.files import atomic
 from uwchan.dsp.splines import interpolate

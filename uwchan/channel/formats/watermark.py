@@ -7,9 +7,9 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from uwchan.channel.arrays import per_hydrophone
+from uwchan.channel.dataset import tap_rate
 from uwchan.channel.formats.record import Contents, record_of
-from uwchan.channel.layout import tap_rate
-from uwchan.channel.window import check_size
+from uwchan.channel.taps.window import check_size
 from uwchan.core.errors import InputError
 from uwchan.core.files import scratch_folder
 from uwchan.dsp.splines import interpolate

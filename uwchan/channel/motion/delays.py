@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from uwchan.channel.arrays import array_numbers, hydrophone_depths
-from uwchan.channel.layout import per_link
+from uwchan.channel.dataset import per_link
 from uwchan.core.limits import WATER_SPEED_M_S
 from uwchan.ocean.motion import Motion
 

@@ -8,13 +8,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from uwchan.channel.arrays import array_numbers
-from uwchan.channel.kept import Kept
 from uwchan.channel.motion.delays import delay_at, delay_rate, rays_of
 from uwchan.channel.motion.validity import check_travel, check_waves, check_work
 from uwchan.channel.motion.waves import Sea
-from uwchan.channel.pulses import NODES, Pulses, between_nodes, row_blocks
-from uwchan.channel.response import Block, Response
 from uwchan.channel.snapshots import SNAPSHOTS_PER_CYCLE
+from uwchan.channel.taps.kept import Kept
+from uwchan.channel.taps.pulses import NODES, Pulses, between_nodes, row_blocks
+from uwchan.channel.taps.response import Block, Response
 from uwchan.dsp.splines import interpolate
 from uwchan.ocean.motion import Motion
 

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.arrays import hydrophone_depths
-from uwchan.channel.layout import per_link
+from uwchan.channel.dataset import per_link
 from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_PATH_SNAPSHOTS
 from uwchan.ocean.motion import Motion

@@ -8,8 +8,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from uwchan.channel.arrays import earliest_of_arrays, hydrophone_count
-from uwchan.channel.pulses import row_blocks
-from uwchan.channel.spectra import Spectra
+from uwchan.channel.taps.pulses import row_blocks
+from uwchan.channel.taps.spectra import Spectra
 from uwchan.ocean.scenario import Taps
 from uwchan.propagation.arrivals import paths_of
 from uwchan.propagation.paths import Paths

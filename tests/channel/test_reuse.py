@@ -6,8 +6,8 @@ import xarray as xr
 
 import uwchan
 from tests.channel.conftest import MOTION
+from uwchan.channel.reuse import check_stored
 from uwchan.channel.storage import write_channel
-from uwchan.channel.stored import check_stored
 from uwchan.ocean.scenario import load_scenario
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from uwchan.channel.kept import Kept
-from uwchan.channel.pulses import row_blocks
-from uwchan.channel.response import band_limited_response
+from uwchan.channel.taps.kept import Kept
+from uwchan.channel.taps.pulses import row_blocks
+from uwchan.channel.taps.response import band_limited_response
 from uwchan.propagation.paths import Paths
 
 # A weaker peak than this, beside the strongest, may be the solution's error and not an arrival.

@@ -8,9 +8,9 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from uwchan.channel.arrays import earliest_of_arrays, hydrophone_count
-from uwchan.channel.impulses import Impulses
-from uwchan.channel.kept import Kept, keep_paths
-from uwchan.channel.response import Block, Response, band_limited_response
+from uwchan.channel.taps.impulses import Impulses
+from uwchan.channel.taps.kept import Kept, keep_paths
+from uwchan.channel.taps.response import Block, Response, band_limited_response
 from uwchan.core.errors import InputError
 from uwchan.core.variables import MODES_VARIABLES
 from uwchan.ocean.scenario import Motion, Taps

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from uwchan.channel.response import Block, Response
+from uwchan.channel.taps.response import Block, Response
 from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_TAPS, MAX_VALUES
 from uwchan.ocean.scenario import Taps

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from uwchan.channel.kept import Kept
-from uwchan.channel.pulses import Pulses, row_blocks
+from uwchan.channel.taps.kept import Kept
+from uwchan.channel.taps.pulses import Pulses, row_blocks
 from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_SPAN
 from uwchan.core.progress import progress

@@ -6,11 +6,11 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.arrays import shared
-from uwchan.channel.choice import Choice, choose
-from uwchan.channel.kept import Kept, keep_paths
-from uwchan.channel.layout import as_json, with_taps
-from uwchan.channel.response import Response, band_limited_response, fitted_response
-from uwchan.channel.window import check_size, choose_window, cut, shortest_window
+from uwchan.channel.dataset import as_json, with_taps
+from uwchan.channel.taps.choice import Choice, choose
+from uwchan.channel.taps.kept import Kept, keep_paths
+from uwchan.channel.taps.response import Response, band_limited_response, fitted_response
+from uwchan.channel.taps.window import check_size, choose_window, cut, shortest_window
 from uwchan.core.errors import InputError, about
 from uwchan.core.variables import variable
 from uwchan.ocean.checks import check_bandwidth

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from uwchan.channel.layout import per_link
+from uwchan.channel.dataset import per_link
 from uwchan.ocean.absorption import francois_garrison, thorp
 from uwchan.ocean.strata import Stratum
 from uwchan.propagation.arrivals import strata_of

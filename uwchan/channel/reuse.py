@@ -19,9 +19,9 @@ CREDITS = ("title", "creator_name", "institution", "license", "scenario", "tool_
 
 def check_stored(scenario: Scenario) -> None:
     """Raise an InputError if the file, or what the scenario asks of it, is wrong. Reads no taps."""
-    from uwchan.channel.choice import keeps_modes
     from uwchan.channel.measured import check_measured
     from uwchan.channel.storage import opened
+    from uwchan.channel.taps.choice import keeps_modes
 
     origin = _origin(scenario)
     with about(scenario.label):
@@ -50,7 +50,7 @@ def check_stored(scenario: Scenario) -> None:
 
 def stored_channel(scenario: Scenario) -> "xr.Dataset":
     """The file's channel: the links that the scenario selects, cut again if it gives taps or motion."""
-    from uwchan.channel.layout import as_json
+    from uwchan.channel.dataset import as_json
     from uwchan.channel.measured import read_measured
     from uwchan.channel.storage import open_channel
 
@@ -87,9 +87,9 @@ def _makes_array(scenario: Scenario, stored: "xr.Dataset") -> bool:
 
 def _cut_again(scenario: Scenario, channel: "xr.Dataset") -> "xr.Dataset":
     from uwchan.channel.arrays import fold
-    from uwchan.channel.choice import keeps_modes, without_modes
     from uwchan.channel.measured import shorten
-    from uwchan.channel.taps import cut_taps
+    from uwchan.channel.taps.choice import keeps_modes, without_modes
+    from uwchan.channel.taps.cut import cut_taps
     from uwchan.core.variables import TAP_VARIABLES
 
     if "path" not in channel.dims:
@@ -106,7 +106,7 @@ def _cut_again(scenario: Scenario, channel: "xr.Dataset") -> "xr.Dataset":
 
 def _with_absorption(arrivals: "xr.Dataset") -> "xr.Dataset":
     """A file of uwchan 0.1 does not say what each path lost, but its own oceans had Thorp's absorption."""
-    from uwchan.channel.layout import per_link
+    from uwchan.channel.dataset import per_link
     from uwchan.core.variables import variable
 
     first = json.loads(json.loads(arrivals.attrs.get("origin", "{}")).get("scenario", "{}"))

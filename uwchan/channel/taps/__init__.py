@@ -1,0 +1,1 @@
+"""From paths or modes to taps."""
