@@ -97,8 +97,10 @@ def test_export_replaces_only_a_file_that_was_named(run, channel_file):
     assert np.array_equal(
         scipy.io.loadmat("short.mat")["cir"].ravel(), uwchan.open_channel(channel_file)["cir"]
     )
-    assert "short.mat exists" in run("export", channel_file, "--to", "watermark")[0]
-    assert run("export", channel_file, "--to", "watermark", "--output", "short.mat")[0] == 0
+    assert "short.mat exists" in run("export", channel_file, "--to", "uwa-channels")[0]
+    assert run("export", channel_file, "--to", "uwa-channels", "--output", "short.mat")[0] == 0
+    assert run("export", channel_file, "--to", "watermark") == (0, "Wrote SHORT/mat/SHORT_001.mat\n")
+    assert "SHORT/mat exists" in run("export", channel_file, "--to", "watermark")[0]
     assert "being read" in run("export", channel_file, "--to", "csv", "--output", channel_file)[0]
 
 

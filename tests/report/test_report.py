@@ -196,7 +196,7 @@ def test_a_shadow_link_is_named_and_not_drawn():
     assert "shadow" in warning
     assert " 2 m" in warning
     figures = dict(channel_figures(channel))
-    assert list(figures) == ["ocean", "arrivals", "taps", "links"]
+    assert list(figures) == ["ocean", "grid-1", "arrivals", "taps", "links"]
     assert np.max(figures["taps"].axes[0].lines[0].get_ydata()) == pytest.approx(1)
     assert channel_facts(channel)["Receiver depth"] == "2 m to 10 m"
 
@@ -205,4 +205,4 @@ def test_a_moving_channel_shows_time_and_doppler():
     motion = {"duration_s": 10, "wave_height_rms_m": 0.02, "wave_period_s": 3}
     channel = uwchan.simulate(OCEAN | {"source": {"depth_m": 10, "angles_deg": [-20, 20]}, "motion": motion})
     assert list(dict(channel_figures(channel)))[-2:] == ["delay-time", "scattering"]
-    assert "Coherence time" in channel_facts(channel)
+    assert {"Doppler spread", "Energy that fades", "It fades at"} <= set(channel_facts(channel))
