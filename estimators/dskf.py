@@ -40,7 +40,7 @@ _REFIT_SECONDS = 3e-7  # a sample, over a run of 5,000 samples
 _ROUNDS, _THOROUGH_ROUNDS = 2, 6  # of a refit as the filter runs, and of the one for `estimate`
 
 
-@algorithm("DSKF")
+@algorithm("DSKF", "Doppler sparse Kalman filter")
 def dskf(length: int) -> Estimator:
     """Doppler sparse Kalman filter. It costs O(L) a sample, and learns how each path turns and fades.
 
@@ -138,12 +138,12 @@ class DopplerSparseKalmanFilter(Estimator):
         )
 
     def _taps_ahead(self, samples_ahead: float) -> Complex:
+        from estimators.kernels.dskf.forecast import forecast
+
         state = self._state
         share, samples = state.scalars["moving_share"][0], state.scalars["filled"][0] + samples_ahead
         if not share:
             return self._taps()
-        from estimators.kernels.dskf.forecast import forecast
-
         taps, steps = np.empty(self.length, np.complex128), np.empty((EMPTY, 4))
         forecast(state.vectors, state.rows, state.margined, state.bank, steps, share, samples, taps)
         return taps

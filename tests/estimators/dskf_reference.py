@@ -148,7 +148,11 @@ class Reference:
         variances = self.kept / (self.total + precision + 1e-300)
         damper = 1 / max((1 - self.share) * variances @ abs(gradient) ** 2 / energy, 1)
         distance = self.total @ abs(self.moving - self.still) ** 2
-        if self.age >= self.last_refit_age and self.best**2 * distance > 8 * (self.length + B):
+        if (
+            self.age >= self.last_refit_age
+            and self.best > 0.5
+            and self.best**2 * distance > 8 * (self.length + B)
+        ):
             self.events.add("restart")
             self.best = 1
             self.sums[:] = self.total[:] = self.age = self.shrink_age = 0

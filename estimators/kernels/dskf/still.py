@@ -42,8 +42,8 @@ def average(state: State, trust: float, energy: float) -> None:
     # Each tap acts as if it alone were wrong. Together they must not correct more than the whole error.
     trust /= max((1 - share) * trust * total(correction) / energy, 1.0)
     lasting = 1.0
-    # The truth lies at least this far from the still model, towards the moving one.
-    error = scalars.best_share**2 * total(distance)
+    # The truth lies at least this far from the still model. A smaller share could be noise.
+    error = scalars.best_share**2 * total(distance) if scalars.best_share > 0.5 else 0.0
     if scalars.refit_age < 0 and error > _STALE * (scalars.length + BLOCK_SIZE):
         scalars.refit_age, scalars.first_log_level = scalars.first_refit_age, scalars.log_level
         scalars.age = scalars.shrink_age = 0
