@@ -14,6 +14,7 @@ AREAS = (
     "propagation",
     "channel",
     "budget",
+    "modem",
     "recording",
     "site",
     "commands",

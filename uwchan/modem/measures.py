@@ -7,7 +7,7 @@ from uwchan.modem.packet import Outputs
 
 # A lost packet has no SNR to speak of, and must not outweigh all the others in a mean of dB.
 LOWEST_SNR_DB, HIGHEST_SNR_DB = -10.0, 100.0
-RUNNING_SYMBOLS = 100
+RUNNING_SYMBOLS = 101
 SYMBOL_SECONDS = 2e-6  # nominal, for all the measures
 
 
@@ -27,9 +27,8 @@ def output_snr_db(outputs: Outputs, sent: np.ndarray) -> float:
 
 def running_snr_db(outputs: Outputs, sent: np.ndarray) -> np.ndarray:
     """From the mean squared error of the symbols around each."""
-    from scipy.ndimage import uniform_filter1d
-
-    error = uniform_filter1d(np.abs(linear_estimates(outputs) - sent) ** 2, RUNNING_SYMBOLS)
+    errors = np.pad(np.abs(linear_estimates(outputs) - sent) ** 2, RUNNING_SYMBOLS // 2, "symmetric")
+    error = np.convolve(errors, np.full(RUNNING_SYMBOLS, 1 / RUNNING_SYMBOLS), "valid")
     ratio = 1 / error.clip(10 ** (-HIGHEST_SNR_DB / 10)) - 1
     return 10 * np.log10(ratio.clip(10 ** (LOWEST_SNR_DB / 10)))
 

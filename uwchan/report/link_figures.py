@@ -15,11 +15,11 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from uwchan.experiment.headline import rate_text
 from uwchan.experiment.tasks.task import Averaging, Metric
 from uwchan.experiment.variables import by_link, task_of
+from uwchan.report.grid_figures import MOST_SOURCES, PLACES, SHADOW
 from uwchan.report.style import Named, line_styles, panels
-from uwchan.report.sweep import PLACE_LABELS, some_points
+from uwchan.report.sweep import some_points
 
-NO_ERRORS, SHADOW = "#ffffd9", "#c8c8c8"
-MOST_SOURCES = 4
+NO_ERRORS = "#ffffd9"
 _PLAIN = FuncFormatter(lambda rate, _: rate_text(rate, 1).replace(".0e", "e"))
 
 
@@ -48,7 +48,7 @@ def link_figures(result: xr.Dataset) -> Iterator[Named]:
 
 def _grid_axes(part: xr.Dataset) -> list[str]:
     """The coordinates that vary, if the links fill their grid. An ensemble's drawn places do not."""
-    counts = {name: np.unique(part[name]).size for name in PLACE_LABELS}
+    counts = {name: np.unique(part[name]).size for name in PLACES}
     fills = np.prod(list(counts.values())) <= part.sizes["position"]
     return [name for name in counts if fills and counts[name] > 1] or ["position"]
 
@@ -83,7 +83,7 @@ def _map(part: xr.Dataset, metric: Metric, across: str, down: str) -> Figure:
         mesh = panel.pcolormesh(grid.columns, grid.index, shown, norm=norm, cmap=colours, shading="nearest")
         panel.set(facecolor=SHADOW, title=_with_passes(part, label, metric))
         panel.yaxis.set_inverted(True)
-        panel.set(xlabel=PLACE_LABELS[across], ylabel=PLACE_LABELS[down])
+        panel.set(xlabel=PLACES[across], ylabel=PLACES[down])
         panel.label_outer()
     label = metric.label + (", palest where no error was seen" if is_rate and len(labels) > 2 else "")
     figure.colorbar(
@@ -108,13 +108,13 @@ def _with_passes(part: xr.Dataset, label: str, metric: Metric) -> str:
 def _along(part: xr.Dataset, metric: Metric, key: str) -> Figure:
     figure, [axes] = panels(1, height=3)
     part, labels = part.sortby(key), [str(label) for label in part["estimator"].values]
-    is_line = key in PLACE_LABELS and np.unique(part[key]).size == part.sizes["position"]
+    is_line = key in PLACES and np.unique(part[key]).size == part.sizes["position"]
     for label, style in zip(labels, line_styles(labels), strict=True):
         run = part.sel(estimator=label)
         mean, high = (run[by_link(metric.variable(name))].values for name in ("mean", "high"))
         style |= {"label": label} | ({} if is_line else {"linestyle": "none"})
         draw_values(axes, part[key].values, mean, high, metric, style)
-    words = PLACE_LABELS | {"link_snr_db": "SNR at each hydrophone (dB)", "position": "Link"}
+    words = PLACES | {"link_snr_db": "SNR at each hydrophone (dB)", "position": "Link"}
     axes.set(xlabel=words[key], ylabel=metric.label)
     axes.grid()
     figure.legend(loc="outside lower center", ncols=min(len(labels), 4))
@@ -137,7 +137,7 @@ def draw_values(
 
 def _constellations(part: xr.Dataset, name: str) -> Figure:
     labels = part["estimator"].values
-    figure, axes = panels(len(labels), columns=4, height=2, sharex=True, sharey=True)
+    figure, axes = panels(len(labels), columns=4, height=2.3, sharex=True, sharey=True)
     figure.set_figwidth(min(len(labels), 4) * 1.7 + 0.6)
     snr = part[task_of(part).scalars()[0].variable("trials")].isel(trial=0)
     for panel, label in zip(axes, labels, strict=True):

@@ -19,11 +19,6 @@ KEY_LABELS = {
     "total_gain": "Total gain γ",
     "error_sensitivity": "Error sensitivity ξ",
 }
-PLACE_LABELS = {
-    "receiver_range": "Range (m)",
-    "receiver_depth": "Depth (m)",
-    "source_depth": "Source depth (m)",
-}
 MOST_POINTS_BY_LINK = 6
 NOISE_NAMES = {"cauchy": "Cauchy", "laplace": "Laplace", "k": "K", "gaussian": "Gaussian", "bursts": "burst"}
 

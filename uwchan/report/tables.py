@@ -11,9 +11,9 @@ import xarray as xr
 from uwchan.experiment.headline import rate_text, rival_losses
 from uwchan.experiment.tasks.task import Averaging, Metric
 from uwchan.experiment.variables import by_link, task_of, upgraded
+from uwchan.report.grid_figures import PLACES
 from uwchan.report.sweep import (
     KEY_LABELS,
-    PLACE_LABELS,
     point_label,
     points,
     sample_counts,
@@ -95,7 +95,7 @@ def _by_link(title: str, part: xr.Dataset) -> Table:
     )
     step = -(-count // MOST_LINK_ROWS)
     part = part.isel(position=slice(0, count, step))
-    places = {"Link": part["position"], **{label: part[name] for name, label in PLACE_LABELS.items()}}
+    places = {"Link": part["position"], **{label: part[name] for name, label in PLACES.items()}}
     levels = {"SNR (dB)": part["link_snr_db"], "Delay spread (ms)": 1e3 * part["rms_delay_spread"]}
     columns = {
         label: [Cell(signed(each) if label in levels else f"{each:,.6g}") for each in values.values]
