@@ -83,14 +83,14 @@ def test_phases_and_snapshots_last_equally_long(tmp_path, duration_s, bandwidth_
     with uwa_channels.load_channel(tmp_path / "out.mat") as file:
         fs_delay, fs_time = (file["params"][name][0, 0] for name in ("fs_delay", "fs_time"))
         assert len(file["theta_hat"]) / fs_delay == len(file["h_hat"]) / fs_time
-        assert np.isfinite(uwa_channels.unpack(fs_time / 8, [0], file)).all()
+        assert np.isfinite(uwa_channels.unpack(1, [0], file)).all()
 
 
 def test_an_export_has_the_layout_of_the_specification(tmp_path):
     channel = channel_of(table(image_link()), WAVES)
     export(channel, "uwa-channels", tmp_path / "out.mat")
     with h5py.File(tmp_path / "out.mat") as file:
-        assert file["h_hat"].shape[1:] == (1, channel.sizes["tap"])
+        assert file["h_hat"].shape == (channel.sizes["time"], 1, channel.sizes["tap"])
         record_s = len(file["h_hat"]) / file["params/fs_time"][0, 0]
         assert file["theta_hat"].shape == (round(record_s * 4000), 1)
         assert file["params"].attrs["MATLAB_class"] == b"struct"
@@ -104,13 +104,9 @@ def test_export_then_import_gives_the_same_taps(channel_files, tmp_path, name):
     export(channel, "uwa-channels", tmp_path / "out.mat")
     back = uwchan.simulate({"from": tmp_path / "out.mat"})
     assert (back.tap_rate, back.frequency) == (channel.tap_rate, channel.frequency)
-    if name == "moving":
-        assert back.time[-1] >= channel.time[-1]
-        assert (
-            error_db(taps_at(back, channel.time) * 10 ** (float(back.gain_db) / 20), channel.cir.values) < -50
-        )
-    else:
-        np.testing.assert_allclose(back.cir.values.reshape(channel.cir.shape), channel.cir, atol=1e-14)
+    np.testing.assert_allclose(back.cir.values.reshape(channel.cir.shape), channel.cir, atol=1e-14)
+    if "time" in channel.dims:
+        np.testing.assert_allclose(back.time, channel.time, atol=4 / float(channel.tap_rate))
 
 
 def test_links_with_different_dopplers_come_back_with_their_own(tmp_path):

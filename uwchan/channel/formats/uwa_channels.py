@@ -1,7 +1,5 @@
 """The MAT files of the uwa-channels package."""
 
-import itertools
-import math
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -10,11 +8,10 @@ import numpy as np
 import xarray as xr
 
 from uwchan.channel.dataset import tap_rate
-from uwchan.channel.formats.record import Contents, Record, record_of
+from uwchan.channel.formats.record import Contents, record_of
 from uwchan.channel.taps.window import check_size
 from uwchan.core.errors import InputError
 from uwchan.core.files import atomic
-from uwchan.dsp.splines import interpolate
 from uwchan.readers.matfile import numbers, positive, read_mat, write_v73
 
 NAME = "uwa-channels"
@@ -48,45 +45,31 @@ def write(channel: xr.Dataset, output: Path) -> list[Path]:
     if len(carriers) > 1:
         raise InputError("a uwa-channels file has one carrier, and these members differ; export to mat")
     rate, record = tap_rate(channel), record_of(channel)
-    step, count = _spacing(record, rate)
-    check_size(len(record.taps), count, max(step, record.taps.shape[2]))
-    positions = np.arange(count) * (step * record.per_second / rate)
+    samples, per_second = _lengths(record.taps.shape[1], record.per_second, rate)
+    check_size(len(record.taps), samples, 1)
     content = {
-        "h_hat": np.array([_resampled(taps, positions) for taps in record.taps]).transpose(2, 0, 1),
-        "params": {"fs_delay": rate, "fs_time": rate / step, "fc": carriers[0]},
+        "h_hat": record.taps.transpose(2, 0, 1),
+        "params": {"fs_delay": rate, "fs_time": per_second, "fc": carriers[0]},
         "version": 1.0,
         "uwchan": record.notes,
-        **_tracking(channel, record.doppler, carriers[0], count * step),
+        **_tracking(channel, record.doppler, carriers[0], samples),
     }
     with atomic(output) as draft:
         write_v73(draft, content)
     return [output]
 
 
-def _spacing(record: Record, rate: float) -> tuple[int, int]:
-    """The samples from one snapshot to the next, and the number of snapshots.
+def _lengths(snapshots: int, per_second: float, rate: float) -> tuple[int, float]:
+    """The number of phases, and the snapshot rate nearest to `per_second` at which both last equally long.
 
-    The format wants its phases and its snapshots to last equally long, and its readers do not allow for
-    rounding. So the step is whole, and the widest for which their sums come out exactly.
+    The format's readers do not allow for rounding, so their sums must come out exactly.
     """
-    widest = max(int(round(rate / record.per_second, 6)), 1)
-    samples = (record.taps.shape[1] - 1) / record.per_second * rate
-    for spare in itertools.count():
-        for step in range(widest, widest // 2, -1):
-            count, per_second = math.ceil(round(samples / step, 6)) + 1 + spare, rate / step
-            if count * rate / per_second == count * step and count * step / rate == count / per_second:
-                return step, count
-    raise AssertionError
-
-
-def _resampled(taps: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """The last position may lie beyond the record, which is continued there with its slope."""
-    if (taps == taps[0]).all():
-        return taps[:1].repeat(len(positions), axis=0)
-    last = len(taps) - 1
-    snapshots = interpolate(taps, last - abs(last - positions))
-    snapshots[positions > last] = 2 * taps[-1] - snapshots[positions > last]
-    return snapshots
+    samples = round(snapshots * rate / per_second)
+    while True:
+        exact = snapshots * rate / samples
+        if snapshots * rate / exact == samples and samples / rate == snapshots / exact:
+            return samples, exact
+        samples += 1
 
 
 def _tracking(channel: xr.Dataset, doppler: np.ndarray, carrier: float, samples: int) -> dict[str, Any]:
