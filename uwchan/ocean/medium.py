@@ -9,7 +9,7 @@ from uwchan.ocean.absorption import Formula, francois_garrison, thorp
 from uwchan.ocean.strata import Strata
 from uwchan.readers.profiles import Floats
 
-Places = float | Floats | list[float | Floats]
+Places = float | Floats | list[float] | list[Floats]
 
 
 @dataclass(frozen=True)
