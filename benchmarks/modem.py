@@ -64,16 +64,14 @@ def _against_salz(file: Path) -> Iterator[Figure]:
 
 def _on_a_vehicle(file: Path) -> Iterator[Figure]:
     write_channel(simulate(SHALLOW | VEHICLE), file)
-    for training, symbols in ((500, 4000), (1000, 12000)):
+    for training, symbols in ((500, 4000), (2000, 8000)):
         modem = {"training": training, "symbols": symbols}
         oracle, dskf, ipnlms = _run(file, modem, "oracle", "DSKF", TUNED_IPNLMS)["output_snr_db"].values
         where = f"vehicle, {training} + {symbols} symbols"
         yield f"Output SNR of the oracle: {where}", oracle, "dB", ""
         yield f"DSKF behind the oracle: {where}", oracle - dskf, "dB", "<= 1.5"
         yield f"DSKF ahead of tuned IPNLMS: {where}", dskf - ipnlms, "dB", ""
-        for feedback, target in (
-            (("decisions", ">= 4"), ("known", "")) if symbols == PACKET["symbols"] else ()
-        ):
+        for feedback, target in (("decisions", ">= 4"), ("known", "")):
             direct = _run(file, modem | {"feedback": feedback}, TUNED_DIRECT)["output_snr_db"].item()
             yield f"DSKF ahead of tuned direct-RLS, fed {feedback}: {where}", dskf - direct, "dB", target
 

@@ -4,4 +4,9 @@ title: Where a QPSK link works
 channel: coverage/shelf
 modem: {modulation: qpsk, training: 1000, symbols: 3000}
 snr_db: budget
-estimators: [IPNLMS, DSKF, direct-RLS, oracle]
+tuning_trials: 4
+estimators:
+  - {name: IPNLMS, tune: {step: [0.1, 0.25, 0.5]}}
+  - DSKF
+  - {name: direct-RLS, feedback: 200, tune: {forgetting: [0.997, 0.999, 0.9997]}}
+  - oracle

@@ -16,14 +16,15 @@ QUIETEST_NOISE, LOUDEST_NOISE = 1e-7, 1e3
 # What the change of the taps within a block may add to the noise, as a share of it.
 MOST_CHANGE = 0.01
 # Nominal seconds for a block, and for each tap of each hydrophone in it.
-BLOCK_SECONDS, TAP_SECONDS = 3e-4, 3e-7
+BLOCK_SECONDS, TAP_SECONDS = 1.5e-4, 1.5e-7
 # A packet is received again if that would leave less than this share of its noise.
 MOST_PASSES, WORTH_A_PASS = 3, 0.9
 
 
 def block_lengths(taps: int) -> tuple[int, int]:
     """The fewest and most symbols between equalisers. They grow with the taps, to spread the cost of FFTs."""
-    return max(taps // 8, 2), max(taps // 8, 32)
+    most = 16 * max(taps // 128, 1)
+    return min(max(taps // 8, 2), most), most
 
 
 def symbol_seconds(taps: int, hydrophones: int) -> float:

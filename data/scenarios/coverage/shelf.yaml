@@ -5,7 +5,7 @@ water:
   depth_m: 70
   sound_speed_m_s: [[0, 1510], [15, 1508], [35, 1492], [70, 1490]]
 seabed: silt
-source: {depth_m: 45, level_db: 165}
+source: {depth_m: 45, level_db: 160}
 receiver:
   depth_m: {first: 4, last: 60, count: 8}
   range_m: {first: 300, last: 4500, count: 15}
