@@ -6,10 +6,12 @@ dependencies:
   - pip
   - pip:
       - arlpy==1.9.3
+      - cloudpickle==3.1.3
       - gsw==3.6.20
       - h5py==3.16.0
       - jinja2==3.1.6
       - lazy-loader==0.6
+      - loky==3.7.0
       - matplotlib==3.11.2
       - netCDF4==1.7.6
       - numba==0.68.1

@@ -115,7 +115,9 @@ def collect(depends: Dependencies, draft: Draft, experiment: str) -> None:
 
     products, batches = zip(*depends.batches(experiment).values(), strict=True)
     parts = [product.folder / _PART for product in products]
-    result = results.collect(depends.study.experiment(experiment), batches, parts)
+    described = depends.study.experiment(experiment)
+    titles = {name: depends.study.scenario(name).title for name in described.scenarios}
+    result = results.collect(described, batches, parts, titles)
     results.write_results(result, *draft.public)
     draft.news, draft.flags = headline(result), flags(result)
 

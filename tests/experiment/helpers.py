@@ -7,7 +7,7 @@ import xarray as xr
 
 from uwchan.channel.dataset import FORMAT_VERSION
 from uwchan.experiment.channels.links import Links
-from uwchan.experiment.draws import Draws
+from uwchan.experiment.draws import Draws, Purpose
 from uwchan.experiment.model import load_experiment
 from uwchan.experiment.plan import plan
 from uwchan.experiment.results import run_experiment
@@ -30,11 +30,11 @@ def batches(shapes=None, **keys):
     return plan(load_experiment(SMALL | keys, list(shapes or {})), shapes or {})
 
 
-def draws(channels=None, for_tuning=False, **keys):
+def draws(channels=None, purpose=Purpose.RESULTS, **keys):
     channels = channels or {}
     setting = load_experiment(SMALL | keys, list(channels)).points[0].setting
     links = {name: Links(path) for name, path in channels.items()}
-    return Draws(setting, setting.size({name: each.shape for name, each in links.items()}), links, for_tuning)
+    return Draws(setting, setting.size({name: each.shape for name, each in links.items()}), links, purpose)
 
 
 def true_taps(trial):

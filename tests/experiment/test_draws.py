@@ -5,6 +5,7 @@ import pytest
 
 from tests.experiment.helpers import channel_file, draws, run, true_taps, turning_channel
 from uwchan.experiment import draws as drawing
+from uwchan.experiment.draws import Purpose
 
 
 def noise_of(trial):
@@ -80,7 +81,8 @@ def test_draws_depend_on_the_seed_and_the_trial_alone():
         draws().trial(1),
         draws(seed=2).trial(2),
         draws(seed=2).trial(1),
-        draws(for_tuning=True).trial(2),
+        draws(purpose=Purpose.TUNING).trial(2),
+        draws(purpose=Purpose.TRAINING).trial(2),
     ):
         assert abs(np.vdot(trial.x, unrelated.x)) < 0.2 * trial.x.size
 

@@ -28,8 +28,10 @@ def experiment_files(study: Study, name: str) -> dict[str, Content]:
     """By their places under `data/`, with the user's estimators and all of theirs that those read."""
     path, experiment = study.experiment_files[name], study.experiment(name)
     folder = path.parent.resolve()
-    methods = [method for method in experiment.points[0].methods.values() if method.file]
-    code = {method.file.resolve(): set(paths_in(method.identity())) for method in methods if method.file}
+    code: dict[Path, set[Path]] = {}
+    for method in {each.key: each for point in experiment.points for each in point.methods.values()}.values():
+        if method.file:
+            code.setdefault(method.file.resolve(), set()).update(paths_in(method.identity()))
     places = _places(folder, sorted(named_files(experiment) - set().union(*code.values()) | code.keys()))
     for main, files in code.items():
         # Python looks beside a class's file first, so a module from elsewhere is found there too.

@@ -24,6 +24,14 @@ DIRECT_TAPS = 128
 SAMPLE_SECONDS, MOVING_TAP_SECONDS, DRIFTING_TAP_SECONDS = 2e-7, 3e-9, 2e-8
 
 
+class Purpose(IntEnum):
+    """Each has seeds of its own, so nothing is tuned or trained on the trials that are reported."""
+
+    RESULTS = 0
+    TUNING = 1
+    TRAINING = 2
+
+
 class Stream(IntEnum):
     """Each part of a trial has its own generator, so that changing one leaves the others' draws alone."""
 
@@ -63,18 +71,18 @@ class Trial:
 
 
 class Draws:
-    """The trials of one setting. Those for tuning come from other seeds."""
+    """The trials of one setting."""
 
     def __init__(
-        self, setting: Setting, size: Size, links: Mapping[str, Links], for_tuning: bool = False
+        self, setting: Setting, size: Size, links: Mapping[str, Links], purpose: Purpose = Purpose.RESULTS
     ) -> None:
-        self.setting, self.size, self.links, self._for_tuning = setting, size, links, for_tuning
+        self.setting, self.size, self.links, self._purpose = setting, size, links, purpose
         self._is_complex = setting.is_complex
         self._shuffled = {name: self.order(name) for name in links}
 
     def rng(self, trial: int, stream: Stream, stage: int = 0, hydrophone: int | None = None) -> Generator:
         """An array's first hydrophone draws what a lone one would."""
-        key = self._for_tuning, trial, stream, stage, *([hydrophone] if hydrophone else [])
+        key = self._purpose, trial, stream, stage, *([hydrophone] if hydrophone else [])
         return default_rng(SeedSequence(self.setting.seed, spawn_key=key))
 
     def order(self, scenario: str) -> np.ndarray:

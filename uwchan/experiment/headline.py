@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import xarray as xr
 
+from uwchan.experiment.methods.own import TRAINING
 from uwchan.experiment.tasks.task import Metric
 from uwchan.experiment.variables import AT_THE_EDGE, NOT_REACHED, by_link, task_of, upgraded
 
@@ -36,7 +37,20 @@ def flags(result: xr.Dataset) -> list[str]:
     ):
         if (marked := (np.char.find(tuned, mark) >= 0).any(axis=0)).any():
             lines.append(f"{words}: {_listed(labels[marked])}.")
+    if (trained := _trained_on_the_same_taps(result)).any():
+        lines.append(
+            f"Trained on the channel that the trials use, so the taps may be memorised: "
+            f"{_listed(labels[trained])}. Only input and noise were new."
+        )
     return lines
+
+
+def _trained_on_the_same_taps(result: xr.Dataset) -> np.ndarray:
+    """Only random taps are new in every draw."""
+    channels = (json.loads(text)["channel"].values() for text in result["setting"].values.flat)
+    repeats = [not all(isinstance(stage, dict) and "random" in stage for stage in each) for each in channels]
+    parameters = _by_estimator(result["parameters"]).astype(str)[repeats]
+    return (np.char.find(parameters, f'"{TRAINING}":') >= 0).any(axis=0)
 
 
 def rival_losses(result: xr.Dataset, metric: Metric) -> xr.DataArray:

@@ -14,6 +14,7 @@ from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.inputs import read_yaml, validate
 from uwchan.core.limits import MAX_ESTIMATORS, MAX_RESULT_VALUES, MAX_SWEEP_POINTS
 from uwchan.experiment.channels.stages import EVERY_SCENARIO
+from uwchan.experiment.figure import Look, label_of
 from uwchan.experiment.methods.entries import Method, NamedEntry, built_in_names
 from uwchan.experiment.setting import Setting
 from uwchan.experiment.sweep import Value, axis, with_value
@@ -46,6 +47,10 @@ class Experiment(Setting):
     curve: Curve | None = Field(
         None, description="What figures show: the dB of the mean over trials, or the mean of the dB"
     )
+    baseline: str | None = Field(
+        None, description="The estimator that leads and p-values are measured against"
+    )
+    figure: Look | None = None
 
     _source: Path = PrivateAttr()
     _typed: dict[str, Any] = PrivateAttr()
@@ -97,15 +102,21 @@ class Experiment(Setting):
 
 
 def load_experiment(
-    path: Path | str | Mapping[str, Any], scenarios: Sequence[str], trials: int | None = None
+    path: Path | str | Mapping[str, Any],
+    scenarios: Sequence[str],
+    trials: int | None = None,
+    every: Sequence[str] | None = None,
 ) -> Experiment:
-    """Read an experiment and check each of its points. `trials` overrides the file's, even if swept."""
+    """Read an experiment and check each of its points.
+
+    `trials` overrides the file's, even if swept. `every` is what `channel: all` draws on, if not `scenarios`.
+    """
     source = Path("experiment" if isinstance(path, Mapping) else path)
     content = dict(path) if isinstance(path, Mapping) else read_yaml(source)
     experiment = validate(Experiment, content, source, source.parent)
     experiment = experiment.model_copy(update={"title": experiment.title or source.stem})
     experiment._source, experiment._typed = source, content
-    axes = _axes(experiment, scenarios)
+    axes = _axes(experiment, every or scenarios)
     experiment._axes = {key: axes[key] for key in axes if trials is None or key.lower() != "trials"}
     base = {str(key).strip().lower(): value for key, value in content.items()}
     base = {"input": "white", "noise": "gaussian" if experiment.modem else "stable"} | {
@@ -115,7 +126,16 @@ def load_experiment(
     _check_task(experiment)
     _check_levels(experiment)
     _check_size(experiment)
-    return experiment
+    return _with_exact_labels(experiment)
+
+
+def _with_exact_labels(experiment: Experiment) -> Experiment:
+    names = {label: method.name for label, method in experiment.points[0].methods.items()}
+    with about(experiment.source, "baseline"):
+        baseline = experiment.baseline and label_of(experiment.baseline, names)
+    with about(experiment.source, "figure"):
+        look = (experiment.figure or Look()).by_label(names)
+    return experiment.model_copy(update={"baseline": baseline, "figure": look})
 
 
 def _axes(experiment: Experiment, scenarios: Sequence[str]) -> dict[str, list[Value]]:
@@ -199,7 +219,7 @@ def _written_in(
             content = with_value(content, key.lower().split("."), chosen[key].typed)
         else:
             method, parameter = methods[label], key.rpartition(".")[2]
-            swept = {parameter if method.file else parameter.lower(): chosen[key].typed}
+            swept = {parameter if method.source else parameter.lower(): chosen[key].typed}
             methods[label] = replace(method, parameters=method.parameters | swept)
     return content, methods
 
@@ -244,5 +264,7 @@ def _without_folders(typed: Any, key: object = "") -> Any:
         return {str(name): _without_folders(value, name) for name, value in typed.items()}
     if isinstance(typed, list):
         return [_without_folders(item, key) for item in typed]
+    if isinstance(typed, type):
+        return typed.__name__
     names_a_file = str(key).lower().split(".")[-1] in ("file", "name", "estimators")
     return Path(typed).name if names_a_file and isinstance(typed, str | Path) else typed

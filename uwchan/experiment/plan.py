@@ -117,7 +117,7 @@ def plan(experiment: Experiment, shapes: Mapping[str, ChannelShape]) -> list[Bat
             )
     kinds: dict[object, list[Share]] = defaultdict(list)
     for share in shares:
-        kinds[share.setting.scenarios, share.entrants[0].method.file] += _split(share)
+        kinds[share.setting.scenarios, share.entrants[0].method.source] += _split(share)
     return [
         Batch(experiment.source, tuple(kind[index] for index in run))
         for kind in kinds.values()
@@ -132,7 +132,7 @@ def _shares(experiment: Experiment, shapes: Mapping[str, ChannelShape]) -> Itera
         if set(point.setting.scenarios) <= shapes.keys():
             size, entrants = _entered(point, shapes)
             for each in entrants:
-                group = (point.setting.key, each.method.file, each.method.key if each.method.grid else None)
+                group = (point.setting.key, each.method.source, each.method.key if each.method.grid else None)
                 groups.setdefault(group, (point, size, {}))[2][each.method.key] = each
     for point, size, by_key in groups.values():
         trials = max(each.trials for each in by_key.values())

@@ -12,18 +12,19 @@ import pandas as pd
 import xarray as xr
 
 from uwchan.channel.shape import channel_shape
+from uwchan.core.errors import InputError
 from uwchan.core.files import atomic, write_csv
 from uwchan.core.fingerprints import tool_versions
 from uwchan.core.limits import MAX_RESULT_VALUES
-from uwchan.core.progress import progress
-from uwchan.experiment.model import Experiment, load_experiment
+from uwchan.experiment.finding import with_channels
+from uwchan.experiment.model import Experiment
 from uwchan.experiment.plan import Batch, Entrant, plan
 from uwchan.experiment.setting import PAPER_SAMPLES, Setting, Size
-from uwchan.experiment.statistics import paired_p_value, summary
+from uwchan.experiment.statistics import against, summary
 from uwchan.experiment.tally import Tally, read_part
 from uwchan.experiment.tasks import TASKS
 from uwchan.experiment.tasks.task import Task, Variable
-from uwchan.experiment.trials import run_batch
+from uwchan.experiment.trials import run_batches
 from uwchan.experiment.variables import CURVE, EACH, by_link, task_of, variables
 
 
@@ -38,33 +39,39 @@ class Run(NamedTuple):
 
 def run_experiment(
     path_or_dict: Path | str | Mapping[str, Any],
-    channels: Mapping[str, Path | str] | None = None,
+    channels: Mapping[str, Path | str | xr.Dataset] | None = None,
     trials: int | None = None,
+    workers: int | None = None,
 ) -> xr.Dataset:
-    """Run an experiment in this process, and return its result.
+    """Run an experiment, and return its result.
 
-    `channels` gives a channel file for each scenario's name, and `trials` overrides the experiment's own.
+    - `path_or_dict` is its file, or the same keys. In a dict an estimator can be a class.
+    - `channels` gives a dataset or a file for each of some names, and those are then `channel: all`.
+      Any other scenario is that of the study around the file or the current folder, built if need be.
+    - `trials` overrides the experiment's own.
+    - `workers` is the most cores to use; all unless given. The numbers do not depend on it.
 
     >>> result = run_experiment({"channel": {"taps": [1, 0.5]}, "estimators": ["LMS", "RLS"]}, trials=2)
     >>> result["steady_mean_db"].dims
     ('estimator',)
     """
-    files = {name: Path(file) for name, file in (channels or {}).items()}
-    experiment = load_experiment(path_or_dict, list(files), trials)
-    batches = plan(experiment, {name: channel_shape(files[name]) for name in experiment.scenarios})
-    seconds = sum(batch.seconds for batch in batches)
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        progress(f"Trials of {experiment.name}", seconds) as advance,
-    ):
+    if workers is not None and workers < 1:
+        raise InputError("workers: give 1 or more, or None for every core")
+    with tempfile.TemporaryDirectory() as scratch:
+        experiment, files, titles = with_channels(path_or_dict, channels, trials, workers, Path(scratch))
+        batches = plan(experiment, {name: channel_shape(file) for name, file in files.items()})
         parts = [Path(scratch, f"{number}.npz") for number in range(len(batches))]
-        for batch, part in zip(batches, parts, strict=True):
-            run_batch(batch, files, part, advance)
-        return collect(experiment, batches, parts)
+        run_batches(batches, files, parts, workers)
+        return collect(experiment, batches, parts, titles)
 
 
-def collect(experiment: Experiment, batches: Sequence[Batch], parts: Sequence[Path]) -> xr.Dataset:
-    """The result, from all the batches of its plan and the part that each wrote."""
+def collect(
+    experiment: Experiment,
+    batches: Sequence[Batch],
+    parts: Sequence[Path],
+    titles: Mapping[str, str] | None = None,
+) -> xr.Dataset:
+    """The result, from all the batches of its plan, the part that each wrote, and its scenarios' titles."""
     task, samples = TASKS[experiment.task], _kept_samples(experiment, batches)
     runs = _merged(batches, parts, samples)
     methods = experiment.points[0].methods
@@ -86,7 +93,9 @@ def collect(experiment: Experiment, batches: Sequence[Batch], parts: Sequence[Pa
     for place, point in zip(np.ndindex(shape), experiment.points, strict=True):
         row = [runs[point.setting.key, method.key] for method in point.methods.values()]
         arrays["setting"][place] = json.dumps(point.setting.identity(), default=lambda file: file.name)
-        _fill({name: array[(*place, ...)] for name, array in arrays.items()}, row, task, table)
+        views = {name: array[(*place, ...)] for name, array in arrays.items()}
+        _fill(views, row, task, table)
+        _compare(views, task, list(methods).index(experiment.baseline) if experiment.baseline else None)
     data = {
         name: (
             (*experiment.axes, *dims),
@@ -96,7 +105,7 @@ def collect(experiment: Experiment, batches: Sequence[Batch], parts: Sequence[Pa
         for name, (dims, _, units, text) in table.items()
         if name not in experiment.axes  # a swept `trials`, say, is a coordinate already
     }
-    return xr.Dataset(data, coordinates, _attributes(experiment))
+    return xr.Dataset(data, coordinates, _attributes(experiment, titles or {}))
 
 
 def _own_dimensions(
@@ -150,9 +159,13 @@ def _fill(
             for name, value in _values(run, task):
                 view = point[name][index, ...] if "estimator" in table[name].dims else point[name]
                 view[slice(len(value)) if view.ndim else ...] = value
+
+
+def _compare(point: Mapping[str, np.ndarray], task: type[Task], baseline: int | None) -> None:
     for metric in task.scalars():
         converged = np.where(point["has_diverged"], np.nan, point[metric.variable("trials")])
-        point[metric.variable("p_value")][1:] = list(map(paired_p_value, converged[1:], converged))
+        for statistic, values in against(converged, metric, baseline).items():
+            point[metric.variable(statistic)][:] = values
 
 
 def _values(run: Run, task: type[Task]) -> Iterator[tuple[str, Any]]:
@@ -181,13 +194,16 @@ def _values(run: Run, task: type[Task]) -> Iterator[tuple[str, Any]]:
             yield by_link(metric.variable(statistic)), [each.get(statistic, np.nan) for each in on_links]
 
 
-def _attributes(experiment: Experiment) -> dict[str, str]:
+def _attributes(experiment: Experiment, titles: Mapping[str, str]) -> dict[str, str]:
     changes = {first for point in experiment.points for first in point.setting.channel} - {1}
     return {
         "title": str(experiment.title),
         "swept": json.dumps(list(experiment.axes)),
         "task": experiment.task,
         "curve": experiment.curve or next((metric.name for metric in TASKS[experiment.task].curves()), ""),
+        "baseline": experiment.baseline or "",
+        "figure": experiment.figure.model_dump_json(exclude_defaults=True) if experiment.figure else "{}",
+        "scenario_titles": json.dumps(dict(titles), sort_keys=True),
         "changes": json.dumps(sorted(changes)),
         "experiment": json.dumps(experiment.typed, default=str),
         "tool_versions": json.dumps(tool_versions()),

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
-from uwchan.experiment.tasks.task import Averaging
+from uwchan.experiment.tasks.task import Averaging, Metric
 
 CONFIDENCE = 0.95
 
@@ -47,3 +47,17 @@ def paired_p_value(first: np.ndarray, second: np.ndarray) -> float:
     if error == 0:
         return float(differences[0] == 0)
     return float(2 * stdtr(differences.size - 1, -abs(differences.mean()) / error))
+
+
+def against(trials: np.ndarray, metric: Metric, baseline: int | None) -> dict[str, np.ndarray]:
+    """Each estimator's `lead` and `p_value`: against the baseline's row or, with none, the row before.
+
+    `trials` has a row for each estimator, with NaN for a trial that diverged or did not run.
+    """
+    leads, p_values = np.full((2, len(trials)), np.nan)
+    for row, own in enumerate(trials):
+        if (other := row - 1 if baseline is None else baseline) not in (row, -1):
+            gains = metric.loss(trials[other] - own)
+            leads[row] = np.nan if np.isnan(gains).all() else np.nanmean(gains)
+            p_values[row] = paired_p_value(own, trials[other])
+    return {"lead": leads, "p_value": p_values}

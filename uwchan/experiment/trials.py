@@ -1,88 +1,110 @@
-"""Running a batch: tuning, and then every method on the same draws, trial after trial."""
+"""Running batches: first all their tuning, and then their trials."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from uwchan.core.errors import about
 from uwchan.core.progress import progress
-from uwchan.experiment.channels.links import Links
-from uwchan.experiment.draws import Draws, drawing_seconds
+from uwchan.experiment.draws import Purpose
 from uwchan.experiment.methods.entries import Method
-from uwchan.experiment.plan import SIDE_BY_SIDE_BYTES, Batch, Entrant, Share
+from uwchan.experiment.pieces import Runner, pieces_of
+from uwchan.experiment.plan import Batch, Share
 from uwchan.experiment.setting import Setting
 from uwchan.experiment.tally import Tally, write_part
 from uwchan.experiment.tasks import TASKS
 from uwchan.experiment.variables import AT_THE_EDGE, NOT_REACHED
+from uwchan.experiment.workers import run_pieces
 
-Advance = Callable[[float], None]
+
+def run_batch(batch: Batch, channels: Mapping[str, Path], output: Path) -> None:
+    """Run a batch on the channel files of its scenarios, and write a part for `collect`."""
+    run_batches([batch], channels, [output], workers=1)
 
 
-def run_batch(
-    batch: Batch, channels: Mapping[str, Path], output: Path, advance: Advance | None = None
+def run_batches(
+    batches: Sequence[Batch], channels: Mapping[str, Path], outputs: Sequence[Path], workers: int | None
 ) -> None:
-    """Run a batch on the channel files of its scenarios, and write a part for `collect`.
+    runner, source = Runner(channels), batches[0].source
+    shares = [share for batch in batches for share in batch.shares]
+    with (
+        about(source),
+        threadpool_limits(1),
+        progress(f"Trials of {source.stem}", sum(batch.seconds for batch in batches)) as advance,
+    ):
+        reports = [""] * len(shares)
+        grids = {index: _grid(share) for index, share in enumerate(shares) if _is_tuned(share)}
+        tried = _tallies(list(grids.values()), Purpose.TUNING, runner, workers, advance)
+        for (index, grid), tallies in zip(grids.items(), tried, strict=True):
+            shares[index], reports[index] = _tuned(shares[index], grid, tallies)
+        with closing(_tallies(shares, Purpose.RESULTS, runner, workers, advance)) as ran:
+            done = (_with_facts(*each, runner) for each in zip(shares, ran, reports, strict=True))
+            for batch, output in zip(batches, outputs, strict=True):
+                write_part(
+                    output, batch.key, [tally for row in islice(done, len(batch.shares)) for tally in row]
+                )
 
-    `advance` is told the nominal seconds of work as it is done, for the progress of several batches.
-    """
-    links = {name: Links(Path(channels[name])) for name in batch.scenarios}
-    with about(batch.source), progress(f"Trials of {batch.source.stem}", batch.seconds) as own:
-        tallies = [tally for share in batch.shares for tally in _run_share(share, links, advance or own)]
-    write_part(output, batch.key, tallies)
+
+def _tallies(
+    shares: Sequence[Share],
+    purpose: Purpose,
+    runner: Runner,
+    workers: int | None,
+    advance: Callable[[float], None],
+) -> Generator[list[Tally], None, None]:
+    """For each share, a tally for each entrant."""
+    cuts = [pieces_of(share, purpose) for share in shares]
+    with closing(run_pieces(runner, [piece for cut in cuts for piece in cut], workers)) as ran:
+        for share, cut in zip(shares, cuts, strict=True):
+            tallies = [Tally() for _ in share.entrants]
+            for piece in cut:
+                for tally, later in zip(tallies, next(ran), strict=True):
+                    tally.add_later(later)
+                advance(piece.seconds)
+            yield tallies
 
 
-def _run_share(share: Share, links: Mapping[str, Links], advance: Advance) -> list[Tally]:
-    if not share.numbers:
-        return [Tally() for _ in share.entrants]
-    draws = TASKS[share.setting.task].draws(share.setting, share.size, links)
-    entrants, reports = zip(*(_tuned(each, draws, advance) for each in share.entrants), strict=True)
-    tallies = _run_trials(entrants, draws, share.numbers, advance)
-    facts = {} if share.numbers.start else draws.facts()
-    for tally, entrant, report in zip(tallies, entrants, reports, strict=True):
+def _with_facts(share: Share, tallies: list[Tally], report: str, runner: Runner) -> list[Tally]:
+    facts = runner.draws(share).facts() if 0 in share.numbers else {}
+    for tally, entrant in zip(tallies, share.entrants, strict=True):
         if tally.count:
             parameters = json.dumps(entrant.method.resolved_parameters(share.size.taps), default=str)
             tally.facts = facts | {"tuned": report, "parameters": parameters} | tally.facts
     return tallies
 
 
-def _run_trials(entrants: Sequence[Entrant], draws: Draws, numbers: range, advance: Advance) -> list[Tally]:
-    pairs = [(entrant, Tally()) for entrant in entrants]
-    abreast = max(1, SIDE_BY_SIDE_BYTES // max(each.memory_bytes for each in entrants))
-    for start in range(0, len(pairs), abreast):
-        task = TASKS[draws.setting.task](draws.setting, draws.size)
-        for number in numbers:
-            if running := [pair for pair in pairs[start : start + abreast] if number < pair[0].trials]:
-                trial = draws.trial(number)
-                scores = task.score(trial, [entrant.method for entrant, _ in running])
-                for (_, tally), score in zip(running, scores, strict=True):
-                    tally.add_trial(score, {"link": trial.link, "gsnr_db": trial.gsnr_db})
-                advance(drawing_seconds(draws.size) + sum(each.trial_seconds for each, _ in running))
-    return [tally for _, tally in pairs]
+def _is_tuned(share: Share) -> bool:
+    """A method with a grid has a share to itself."""
+    return bool(share.numbers and share.entrants[0].method.grid)
 
 
-def _tuned(entrant: Entrant, draws: Draws, advance: Advance) -> tuple[Entrant, str]:
-    """The entrant at its grid's best point, found on draws that the results never see, and that in words."""
-    if not entrant.method.grid:
-        return entrant, ""
-    setting, candidates = draws.setting, entrant.method.valid_candidates(draws.size.taps)
-    numbers = range(entrant.tuning_trials)
-    tuning = type(draws)(setting, draws.size, draws.links, for_tuning=True)
-    tallies = _run_trials([replace(entrant, method=each) for each in candidates], tuning, numbers, advance)
-    ranks = [_rank(tally, setting) for tally in tallies]
+def _grid(share: Share) -> Share:
+    [entrant] = share.entrants
+    candidates = entrant.method.valid_candidates(share.size.taps)
+    entrants = tuple(replace(entrant, method=each) for each in candidates)
+    return replace(share, entrants=entrants, numbers=range(entrant.tuning_trials))
+
+
+def _tuned(share: Share, grid: Share, tallies: Sequence[Tally]) -> tuple[Share, str]:
+    """The share at its grid's best point, found on draws that the results never see, and that in words."""
+    [entrant], candidates, taps = share.entrants, [each.method for each in grid.entrants], share.size.taps
+    ranks = [_rank(tally, share.setting) for tally in tallies]
     best = candidates[ranks.index(min(ranks))]
     words = [
-        f"{name}={best.parameters[name]}"
-        + f" ({AT_THE_EDGE})" * _at_edge(best, name, candidates, draws.size.taps)
+        f"{name}={best.parameters[name]}" + f" ({AT_THE_EDGE})" * _at_edge(best, name, candidates, taps)
         for name in entrant.method.grid
     ]
     if skipped := len(entrant.method.candidates()) - len(candidates):
-        words.append(f"{skipped} skipped as invalid at {draws.size.taps} taps")
+        words.append(f"{skipped} skipped as invalid at {taps} taps")
     if min(ranks)[0]:
         words.append(f"the nearest to `tuning_reach`, {NOT_REACHED}")
-    return replace(entrant, method=best), ", ".join(words)
+    return replace(share, entrants=(replace(entrant, method=best),)), ", ".join(words)
 
 
 def _rank(tally: Tally, setting: Setting) -> tuple[float, float]:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 CURVE, TRIALS, EACH = ("estimator", "sample"), ("estimator", "trial"), ("estimator",)
 PLACES, BY_LINK = ("position",), ("estimator", "position")
+RIVAL = "the baseline, or else the estimator listed before"
 # What `tuned` says of a choice that needs another look.
 AT_THE_EDGE, NOT_REACHED = "edge of the grid", "which none met"
 
@@ -77,7 +78,8 @@ def _of_metric(metric: Metric) -> dict[str, Variable]:
         "low": (EACH, units, f"low end of the 95% interval of the mean {words}"),
         "high": (EACH, units, f"high end of the 95% interval of the mean {words}"),
         "all": (EACH, units, f"{mean}, with those that diverged"),
-        "p_value": (EACH, "1", f"paired t-test of the {words} against the estimator listed before"),
+        "p_value": (EACH, "1", f"paired t-test of the {words} against {RIVAL}"),
+        "lead": (EACH, units, f"how much better the {words} is than that of {RIVAL}, trial by trial"),
     }
     return {metric.variable(key): Variable(dims, np.nan, *rest) for key, (dims, *rest) in statistics.items()}
 

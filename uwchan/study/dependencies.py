@@ -151,9 +151,10 @@ class Dependencies:
         """It needs its `batches` too, which follow from these inputs but are not known yet."""
         described, file = self.study.experiment(experiment), self.study.result_file(experiment)
         cuts = [*map(self.cut, described.scenarios)]
+        titles = [self.study.scenario(name).title for name in described.scenarios]
         return Product(
             ("collect", experiment),
-            self._home("collect", experiment) / self._key("trials", cuts, described.identity()),
+            self._home("collect", experiment) / self._key("trials", cuts, described.identity(), titles),
             # The public channels too, so that no new result lies beside an old channel.
             (
                 *cuts,

@@ -5,18 +5,20 @@ import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationError
 
 import estimators
 from uwchan.core.errors import InputError, suggest
 from uwchan.core.inputs import Model, NamedFile, validate
 from uwchan.core.limits import MAX_GRID_POINTS, MAX_TRIAL_TAPS
-from uwchan.experiment.methods.own import check_own
+from uwchan.experiment.methods.own import OwnClass, Source
 from uwchan.experiment.methods.own_code import load
+from uwchan.experiment.methods.own_files import texts_in
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,18 @@ class Reference:
 
 @dataclass(frozen=True)
 class Method:
-    """An estimator with its parameters. `file` is set for a user's own class."""
+    """An estimator with its parameters. `source` is set for a user's own class, and `ready` once it runs."""
 
     name: str
-    file: Path | None = None
+    source: Source | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
     grid: dict[str, list[Any]] = field(default_factory=dict)
     reference: Reference | None = None
+    ready: OwnClass | None = field(default=None, compare=False)
+
+    @property
+    def file(self) -> Path | None:
+        return self.source if isinstance(self.source, Path) else None
 
     @property
     def is_reference(self) -> bool:
@@ -45,20 +52,34 @@ class Method:
 
     @property
     def is_built_in(self) -> bool:
-        return not self.file and not self.is_reference
+        return not self.source and not self.is_reference
 
     @property
     def full_name(self) -> str:
+        if isinstance(self.source, type):
+            return f"{self.source.__module__}:{self.name}"
         return f"{self.file.name}:{self.name}" if self.file else self.name
 
     @cached_property
     def key(self) -> str:
         """Equal for methods that would give equal numbers."""
-        return json.dumps([self.name, self.file, sorted(self.parameters.items()), self.grid], default=str)
+        return json.dumps(
+            [self.name, self.source, sorted(self.parameters.items()), self.grid], default=_told_apart
+        )
 
     def identity(self) -> list[object]:
         """All that decides its numbers, with a `Path` for each file."""
-        return [replace(self, file=None).key, load(self.file).files if self.file else []]
+        if not self.file:
+            return [self.key, []]
+        code = load(self.file)
+        return [
+            replace(self, source=None).key,
+            code.files + code.data(texts_in([self.parameters, self.grid])).files,
+        ]
+
+    def own_class(self, length: int) -> OwnClass:
+        assert self.source
+        return self.ready or OwnClass(self.source, self.name, length, self.parameters)
 
     def candidates(self) -> list["Method"]:
         """A method for each point of the tuning grid, or just this one."""
@@ -68,14 +89,14 @@ class Method:
         return [replace(self, parameters=self.parameters | point, grid={}) for point in points]
 
     def resolved_parameters(self, length: int) -> dict[str, Any]:
-        """The parameters, checked, with the defaults of a built-in estimator filled in."""
+        """The parameters, checked, with the defaults filled in."""
         if "length" in self.parameters:
             raise InputError("the length is always the channel's; remove `length`")
-        if self.file:
-            check_own(self.file, self.name, length, self.parameters)
-        elif self.is_built_in:
+        if self.source:
+            return self.own_class(length).parameters
+        if self.is_built_in:
             return estimators.parameters(self.name, length, **self.parameters)
-        elif self.reference and self.reference.parameters:
+        if self.reference and self.reference.parameters:
             validate(self.reference.parameters, self.parameters, self.name)
         elif self.parameters:
             raise InputError(f"the {self.name} has no parameters; remove {', '.join(self.parameters)}")
@@ -109,8 +130,19 @@ class Method:
         return ""
 
 
+def _told_apart(value: object) -> object:
+    """A notebook can give classes and arrays, and two of those can print alike."""
+    return str(value) if isinstance(value, Path | date) else id(value)
+
+
 def built_in_names(methods: Iterable[Method]) -> list[str]:
     return sorted({method.name for method in methods if method.is_built_in})
+
+
+def _name_or_class(typed: Any) -> str | type:
+    if not isinstance(typed, str | type | Path | int | float):
+        raise InputError(f"give an estimator's name or its class, not a {type(typed).__name__}")
+    return typed if isinstance(typed, type) else str(typed)
 
 
 class Entry(Model):
@@ -118,7 +150,7 @@ class Entry(Model):
 
     model_config = ConfigDict(extra="allow")
 
-    name: str = Field(
+    name: Annotated[str | type, PlainValidator(_name_or_class, json_schema_input_type=str)] = Field(
         description="A built-in estimator, `oracle`, `bound`, `direct-RLS`, or your own as `file.py:Class`"
     )
     label: str | None = Field(None, min_length=1, description="Its name in figures, tables and the sweep")
@@ -128,6 +160,8 @@ class Entry(Model):
 
     def method(self, folder: Path, references: Mapping[str, Reference]) -> Method:
         parameters = dict(self.model_extra or {})
+        if isinstance(self.name, type):
+            return Method(self.name.__name__, self.name, parameters, self.tune)
         file, _, name = self.name.strip().rpartition(":")
         if file:
             return Method(name.strip(), _beside(folder, file.strip()), parameters, self.tune)
@@ -157,7 +191,7 @@ def _beside(folder: Path, file: str) -> Path:
 
 
 def _named(typed: Any) -> Any:
-    return {"name": typed} if isinstance(typed, str) else typed
+    return typed if isinstance(typed, Mapping | list) else {"name": typed}
 
 
 NamedEntry = Annotated[Entry, BeforeValidator(_named, json_schema_input_type=str | Entry)]

@@ -1,129 +1,290 @@
-"""The user's own estimator: a class with `update` and `cir`, in a Python file."""
+"""The user's own estimator: a class that streams with `update` or fits a record with `fit`, and may learn."""
 
 import copy
 import inspect
-import random
+import itertools
+import math
+import sys
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from uwchan.core.errors import InputError, suggest
+import estimators
+from uwchan.core.errors import InputError, about, suggest
 from uwchan.experiment.methods.own_code import blamed_on, load
+from uwchan.experiment.methods.own_files import texts_in
+from uwchan.experiment.methods.repeatable import seed_everything
 from uwchan.experiment.signals.sampling import energy
 
-BLOCK_SAMPLES = 256
+Source = Path | type
+"""The file that holds a class, or the class itself."""
+Examples = Callable[[int], tuple[list[tuple[np.ndarray, ...]], int]]
+"""So many draws of (x, d, cir) to train on, and a seed."""
+
+SCORED_VALUES = 2**14
 BLOWN_UP_ENERGY = 1e30
 # Nominal, for each sample and for each tap of it.
 SAMPLE_SECONDS, TAP_SECONDS = 1e-5, 1e-8
+BLOCK, LENGTHS, TRAINING = "block_samples", "fit_lengths", "training_trials"
 
 
-def own_class(file: Path, name: str) -> Any:
-    classes = {key: value for key, value in vars(load(file).module).items() if inspect.isclass(value)}
-    if name not in classes:
-        raise InputError(f"{file} has no class {name!r}; {suggest(name, classes) if classes else 'add it'}")
-    return classes[name]
+class TorchArrived(Exception):
+    """The class imported PyTorch only as it ran, too late for it to be seeded."""
 
 
-def check_own(file: Path, name: str, length: int, parameters: Mapping[str, Any]) -> None:
-    """Refuse a class that has no `update`, or does not take these parameters."""
-    found = own_class(file, name)
-    if not callable(getattr(found, "update", None)):
-        raise InputError(f"{file}: {name} has no method update(x, d); add it")
-    try:
-        inspect.signature(found).bind(length, **parameters)
-    except TypeError as error:
-        raise InputError(
-            f"{file}: {name}{inspect.signature(found)} must take the length, then its parameters: {error}"
-        ) from None
+class OwnClass:
+    """A user's class with its parameters, checked. Nothing of it runs until `tracker` or `train`."""
+
+    def __init__(self, source: Source, name: str, length: int, parameters: Mapping[str, Any]) -> None:
+        self.source, self.name, self.length = source, name, length
+        self._class = source if isinstance(source, type) else _class_in(source, name)
+        self._trained: Any = None
+        self._files: Any = None
+        self.place = f"{source}: {name}" if isinstance(source, Path) else name
+        streams, fits, finishes, self.learns = map(self._has, ("update", "fit", "finish", "train"))
+        if not streams and not fits:
+            raise InputError(f"{self.place} has no method update(x, d) or fit(x, d); add one")
+        self.is_batch = not streams or finishes
+        # How it is fed can be set like a parameter, whether or not the class takes it as one.
+        self._defaults = {LENGTHS: None} if self.is_batch else {BLOCK: 1}
+        self._defaults |= {TRAINING: 100} if self.learns else {}
+        signature = inspect.signature(self._class)
+        self._given = {key: parameters[key] for key in self._defaults if key in parameters}
+        self._arguments = {
+            key: value
+            for key, value in parameters.items()
+            if key in signature.parameters or key not in self._given
+        }
+        try:
+            signature.bind(length, **self._arguments)
+        except TypeError as error:
+            raise InputError(
+                f"{self.place}{signature} must take the length, then its parameters: {error}"
+            ) from None
+        stated = {key: each.default for key, each in list(signature.parameters.items())[1:]}
+        stated = {key: value for key, value in stated.items() if value is not inspect.Parameter.empty}
+        feeding = {key: self.feeding(key, self._class) for key in self._defaults}
+        feeding = {key: value for key, value in feeding.items() if (key, value) != (BLOCK, 1)}
+        self.parameters = _plain(feeding | stated | dict(parameters))
+
+    def feeding(self, key: str, holder: Any) -> Any:
+        """The value of `BLOCK`, `LENGTHS` or `TRAINING`: as given, or as an attribute, or by default."""
+        value = self._given.get(key, getattr(holder, key, None))
+        if value is None or isinstance(value, property):
+            return self._defaults[key]
+        counts = list(value) if key == LENGTHS and np.iterable(value) else [value]
+        if not all(isinstance(count, Integral) and count > 0 for count in counts):
+            raise InputError(f"{key} takes whole numbers above 0, not {value!r:.60}")
+        return sorted(map(int, counts)) if key == LENGTHS else int(value)
+
+    def train(self, examples: Examples) -> None:
+        """From now on, every instance is a copy of one that has been trained."""
+        with self.guarded():
+            count = self.feeding(TRAINING, self.new(0))
+        with about(self.name):
+            draws, seed = examples(count)
+        with self.guarded():
+            instance = self.new(seed)
+            instance.train(draws)
+        self._trained = instance
+
+    def new(self, seed: int) -> Any:
+        seed_everything(seed)
+        if self._trained is not None:
+            return copy.deepcopy(self._trained)
+        return self._class(self.length, **copy.deepcopy(self._arguments))
+
+    def tracker(self, seed: int, samples: int) -> "OwnTracker":
+        return (BatchTracker if self.is_batch else OwnTracker)(self, seed, samples)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Where its code runs. A notebook's class keeps its traceback, which points into the cell."""
+        file, had_torch = self.source if isinstance(self.source, Path) else None, "torch" in sys.modules
+        if file and not self._files:
+            self._files = load(file).data(texts_in(self._arguments))
+        with (
+            blamed_on(file) if file else nullcontext(),
+            self._files.only() if file else nullcontext(),
+            warnings.catch_warnings(),
+        ):
+            warnings.simplefilter("error", np.exceptions.ComplexWarning)
+            try:
+                yield
+            except np.exceptions.ComplexWarning as warning:
+                warning.args = (
+                    f"{warning}; make its arrays complex, or give the experiment `signals: real`",
+                )
+                raise
+        if not had_torch and "torch" in sys.modules:
+            raise TorchArrived
+
+    def _has(self, name: str) -> bool:
+        found = getattr(self._class, name, None)
+        if name == "train" and inspect.isfunction(found):
+            # It must need the draws and nothing else. A PyTorch module's own `train` only sets a mode.
+            return (
+                sum(each.default is each.empty for each in inspect.signature(found).parameters.values()) == 2
+            )
+        return callable(found) and not (name == "finish" and issubclass(self._class, estimators.Estimator))
 
 
 class OwnTracker:
-    """Feeds the user's estimator one sample at a time, and measures its taps after each."""
+    """Feeds one instance through a trial, a block at a time. Its taps stand until the next block ends."""
 
-    def __init__(self, file: Path, name: str, length: int, parameters: Mapping[str, Any], seed: int) -> None:
-        self._file, self._name, self._length = file, name, length
-        found = own_class(file, name)
-        # Code that draws from the global generators gives the same result in every run.
-        np.random.seed(seed)  # noqa: NPY002
-        random.seed(seed)
-        with blamed_on(file):
-            self._estimator = found(length, **copy.deepcopy(dict(parameters)))
+    def __init__(self, own: OwnClass, seed: int, samples: int) -> None:
+        self._own, self._seed, self._samples, self._length = own, seed, samples, own.length
+        with own.guarded():
+            self._estimator = own.new(seed)
             self.flops_per_sample = float(getattr(self._estimator, "flops_per_sample", np.nan))
-        self._taps: Any = np.zeros(length)
-        self._has_tracked = False
+            self.ends = self._ends()
+        self._x = self._d = np.empty(0)
+        self._heard = self._fed = 0
+        self._taps: Any = np.zeros(own.length)
+        self._is_checked = False
 
     @staticmethod
     def seconds(length: int) -> float:
         """The nominal time of a sample."""
         return SAMPLE_SECONDS + TAP_SECONDS * length
 
+    def settled(self, last: int) -> np.ndarray:
+        """The samples among the `last` at which its steady state is taken, counted from 0."""
+        return self.ends[self.ends > self._samples - last] - 1
+
     def update(self, x: np.ndarray, d: np.ndarray) -> None:
-        x, d = x.copy(), d.copy()
-        with self._guarded():
-            for sample in range(x.size):
-                self._taps_after(x[sample : sample + 1], d[sample : sample + 1])
+        with self._own.guarded():
+            for _ in self._estimates(self._hear(x, d)):
+                pass
 
     def predict(self, samples_ahead: int) -> np.ndarray:
-        """The class's own forecast, if it has a `predict`, or else its taps."""
-        with self._guarded():
-            taps = getattr(self._estimator, "predict", lambda _: self._taps)(samples_ahead)
-            if np.shape(taps) != (self._length,):
-                raise TypeError(f"{self._name}.predict(samples_ahead) must return {self._length} taps")
-            return np.array(taps, complex)
+        """The class's own forecast, if it streams and has a `predict`, or else its taps."""
+        if self._own.is_batch or not hasattr(self._estimator, "predict"):
+            return np.array(self._taps, complex)
+        with self._own.guarded():
+            taps = self._estimator.predict(samples_ahead + self._heard - self._fed)
+            return np.array(self._checked(taps, "predict(samples_ahead) must return"), complex)
 
     def track(self, x: np.ndarray, d: np.ndarray, truth: np.ndarray) -> np.ndarray:
-        x, d = x.copy(), d.copy()  # the other estimators get these draws too
-        deviations = np.empty(x.size)
-        true_rows = np.broadcast_to(truth, (x.size, self._length))
-        with self._guarded():
-            for start in range(0, x.size, BLOCK_SAMPLES):
-                block = slice(start, start + BLOCK_SAMPLES)
-                rows = self._taps_after_each(x[block], d[block])
-                deviations[block] = energy(rows - true_rows[block])
-        if truth.ndim == 1 and not self._has_tracked:
-            self._refuse_conjugate(rows[-1], truth)
-        self._has_tracked = True
+        """‖h − ĥ‖² after each of the next samples."""
+        first, ends = self._heard, self._hear(x, d)
+        deviations, step = np.empty(x.size), max(1, SCORED_VALUES // self._length)
+        # A run of samples for each estimate, from the sample that completed it.
+        edges = np.concatenate([[0], ends - first - 1, [x.size]])
+        runs = np.diff(edges)
+        with self._own.guarded():
+            estimates = itertools.chain([self._taps], self._estimates(ends))
+            for start in range(0, runs.size, step):
+                counts = runs[start : start + step]
+                rows = np.fromiter(estimates, (complex, (self._length,)), counts.size)
+                span = slice(edges[start], edges[start + counts.size])
+                if truth.ndim == 1:
+                    deviations[span] = energy(rows - truth).repeat(counts)
+                else:
+                    deviations[span] = energy(rows.repeat(counts, axis=0) - truth[span])
+        if ends.size and not self._is_checked and (truth.ndim == 1 or self._heard == self._samples):
+            self._refuse_conjugate(rows[-1], np.atleast_2d(truth)[-1])
+            self._is_checked = True
         return deviations
 
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        with blamed_on(self._file), warnings.catch_warnings():
-            warnings.simplefilter("error", np.exceptions.ComplexWarning)
-            yield
+    def _ends(self) -> np.ndarray:
+        """The counts of samples after which it makes an estimate. The last is the whole trial."""
+        block = self._own.feeding(BLOCK, self._estimator)
+        return np.append(np.arange(block, self._samples, block), self._samples)
 
-    def _taps_after_each(self, x: np.ndarray, d: np.ndarray) -> np.ndarray:
-        rows = np.empty((x.size, self._length), complex)
-        for sample in range(x.size):
-            rows[sample] = self._taps_after(x[sample : sample + 1], d[sample : sample + 1])
-        return rows
+    def _hear(self, x: np.ndarray, d: np.ndarray) -> np.ndarray:
+        """Keep a copy, since the other estimators get these draws too. Gives the `ends` among them."""
+        if not self._heard:
+            self._x, self._d = np.empty((2, self._samples), np.result_type(x, d, float))
+        span = slice(self._heard, self._heard + x.size)
+        self._x[span], self._d[span], self._heard = x, d, span.stop
+        return self.ends[slice(*self.ends.searchsorted([span.start, span.stop], "right"))]
 
-    def _taps_after(self, x: np.ndarray, d: np.ndarray) -> Any:
-        try:
-            self._estimator.update(x, d)
-        except np.exceptions.ComplexWarning as warning:
-            warning.args = (f"{warning}; make its arrays complex, or give the experiment `signals: real`",)
-            raise
-        except Exception as error:
-            # Plain floats and solvers raise where arrays would go on to infinity.
-            if isinstance(error, OverflowError) or not np.linalg.norm(self._taps) ** 2 < BLOWN_UP_ENERGY:
-                return np.inf
-            raise
-        self._taps = taps = self._estimator.cir
+    def _estimates(self, ends: np.ndarray) -> Iterator[Any]:
+        estimator, x, d, shape = self._estimator, self._x, self._d, (self._length,)
+        update, start = estimator.update, self._fed
+        self._fed = int(ends[-1]) if ends.size else start
+        for end in ends.tolist():
+            try:
+                update(x[start:end], d[start:end])
+            except Exception as error:
+                # Plain floats and solvers raise where arrays would go on to infinity.
+                if not isinstance(error, OverflowError) and np.linalg.norm(self._taps) ** 2 < BLOWN_UP_ENERGY:
+                    raise
+                self._taps = taps = np.full(shape, np.inf)
+            else:
+                self._taps = taps = estimator.cir
+                if type(taps) is not np.ndarray or taps.shape != shape:
+                    self._taps = taps = self._checked(taps)
+            start = end
+            yield taps
+
+    def _checked(
+        self, taps: Any, rule: str = "cir must be an attribute or property that holds"
+    ) -> np.ndarray:
         if np.shape(taps) != (self._length,):
-            raise TypeError(
-                f"{self._name}.cir must be an attribute or property that holds {self._length} taps, "
+            raise InputError(
+                f"{self._own.name}.{rule} {self._length} taps, "
                 f"not a {type(taps).__name__} of shape {np.shape(taps)}"
             )
-        return taps
+        return taps.numpy(force=True) if hasattr(taps, "detach") else np.asarray(taps)
 
     def _refuse_conjugate(self, taps: np.ndarray, truth: np.ndarray) -> None:
         """Papers write d = wᴴx. Their w, given as `cir`, would look like an estimator that fails."""
         if 20 * energy(taps.conj() - truth) < min(energy(truth), energy(taps - truth)):
             raise InputError(
-                f"{self._file}: {self._name}.cir came out as the conjugate of the channel; "
+                f"{self._own.place}.cir came out as the conjugate of the channel; "
                 "if your filter has d = wᴴx, make `cir` w.conj()"
             )
+
+
+class BatchTracker(OwnTracker):
+    """At each of some lengths, a new instance is fitted to the trial so far."""
+
+    def settled(self, last: int) -> np.ndarray:
+        return self.ends[-1:] - 1
+
+    def _ends(self) -> np.ndarray:
+        """By default they grow by √2, from two samples a tap."""
+        steps = np.arange(2 * math.log2(self._samples))
+        lengths = self._own.feeding(LENGTHS, self._estimator) or (2 * self._length * 2 ** (steps / 2)).round()
+        return np.union1d(np.minimum(lengths, self._samples), self._samples).astype(int)
+
+    def _estimates(self, ends: np.ndarray) -> Iterator[Any]:
+        for end in ends.tolist():
+            estimator, x, d = self._own.new(self._seed), self._x[:end].copy(), self._d[:end].copy()
+            if hasattr(estimator, "update"):
+                estimator.update(x, d)
+                returned = estimator.finish()
+            else:
+                returned = estimator.fit(x, d)
+            is_taps = getattr(returned, "shape", None) == (self._length,)
+            self._taps = self._checked(returned if is_taps else estimator.cir)
+            yield self._taps
+
+
+def _class_in(file: Path, name: str) -> Any:
+    classes = {key: value for key, value in vars(load(file).module).items() if inspect.isclass(value)}
+    if name not in classes:
+        raise InputError(f"{file} has no class {name!r}; {suggest(name, classes) if classes else 'add it'}")
+    return classes[name]
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it, and without the addresses and folders that differ from run to run."""
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist()) if value.size <= 100 else f"an array of shape {value.shape}"
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | range):
+        return list(map(_plain, value))
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, complex | Path):
+        return value.name if isinstance(value, Path) else str(value)
+    return getattr(value, "__name__", type(value).__name__)

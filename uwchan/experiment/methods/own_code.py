@@ -3,38 +3,46 @@
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_loader
+from importlib.util import find_spec, module_from_spec, spec_from_loader
 from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
 
 from uwchan.core.errors import InputError
 from uwchan.core.fingerprints import fingerprint
+from uwchan.experiment.methods.own_files import LIBRARY_FOLDERS, DataFiles, data_files, texts_in_code
+from uwchan.experiment.methods.repeatable import repeatable
 
-LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages"})
 OUR_PACKAGES = ("uwchan", "estimators")
 
 
 @dataclass(frozen=True)
 class Code:
-    """A file as it ran, the user's files that it imports (itself among them), and their fingerprint then."""
+    """A file as it ran: the user's files that it imports (itself among them), and the `texts` in them."""
 
     module: ModuleType
+    main: Path
     files: list[Path]
-    version: str
+    texts: set[str]
 
-    @property
-    def is_current(self) -> bool:
-        return all(file.is_file() for file in self.files) and fingerprint(self.files) == self.version
+    def data(self, more_texts: Iterable[str] = ()) -> DataFiles:
+        return data_files(self.main, self.files, self.texts.union(more_texts))
+
+    def version(self) -> object:
+        """Data files can be large, so their times stand for their content."""
+        if not all(file.is_file() for file in self.files):
+            return None
+        return fingerprint(self.files), {file: file.stat().st_ctime_ns for file in self.data().files}
 
 
 # The latest file, and what it added to `sys.modules` and `sys.path`. The next file replaces all three.
-_LOADED: dict[Path, Code] = {}
+_LOADED: dict[Path, tuple[Code, object]] = {}
 _ADDED_MODULES: list[str] = []
 _ADDED_FOLDERS: list[str] = []
 _REFUSING = ContextVar("refusing", default=False)
@@ -50,15 +58,21 @@ def refusing_code() -> Iterator[None]:
         _REFUSING.reset(before)
 
 
+def is_refusing_code() -> bool:
+    return _REFUSING.get()
+
+
 def load(file: Path) -> Code:
-    """Run the file, unless it was the last to run and neither it nor what it imports has changed since."""
-    if _REFUSING.get():
+    """Run the file, unless it was the last to run and neither it nor what it reads has changed since."""
+    if is_refusing_code():
         raise InputError(f"{file.name} is code, which is not run here")
     key = file.resolve()
-    if key not in _LOADED or not _LOADED[key].is_current:
+    if key not in _LOADED or _LOADED[key][0].version() != _LOADED[key][1]:
         _LOADED.clear()
-        _LOADED[key] = _run(file)
-    return _LOADED[key]
+        with blamed_on(file):
+            code = _run(key)
+        _LOADED[key] = code, code.version()
+    return _LOADED[key][0]
 
 
 @contextmanager
@@ -73,8 +87,13 @@ def blamed_on(file: Path) -> Iterator[None]:
             frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".py")
         ]
         theirs = [frame for frame in frames if Path(frame.filename).resolve().parent == file.resolve().parent]
-        place = f"{theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else file
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+        place = f"{_as_typed(theirs[-1].filename, file)}, line {theirs[-1].lineno}" if theirs else file
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        raise InputError(f"{place}: {kind}{error}") from None
+
+
+def _as_typed(name: str, beside: Path) -> Path:
+    return beside.with_name(Path(name).name)
 
 
 def _run(file: Path) -> Code:
@@ -83,20 +102,32 @@ def _run(file: Path) -> Code:
     module = sys.modules[name] = module_from_spec(spec_from_loader(name, loader))  # type: ignore[arg-type]
     # ModuleFinder also sees imports inside functions, which have not run yet.
     finder = ModuleFinder([str(file.parent)])
-    with blamed_on(file):
-        finder.run_script(str(file))
-        beside = finder.modules.keys() - {"__main__"}
-        with _own_imports(file.resolve().parent, beside):
-            loader.exec_module(module)
-    found = [*finder.modules.values(), *(sys.modules[each] for each in set(_ADDED_MODULES) - beside)]
-    files = sorted({Path(source).resolve() for each in found if (source := vars(each)["__file__"])})
-    return Code(module, files, fingerprint(files))
+    finder.run_script(str(file))
+    beside = finder.modules.keys() - {"__main__"}
+    # PyTorch can be seeded only once it is loaded, and the file may draw weights as it runs.
+    if "torch" in finder.badmodules and find_spec("torch"):
+        import_module("torch")
+    with (
+        _own_imports(file.parent, beside),
+        repeatable(),
+        _code(module, finder.modules.values()).data().only(),
+    ):
+        loader.exec_module(module)
+    return _code(
+        module, [*finder.modules.values(), *(sys.modules[each] for each in set(_ADDED_MODULES) - beside)]
+    )
+
+
+def _code(module: ModuleType, imported: Iterable[object]) -> Code:
+    files = sorted({Path(source).resolve() for each in imported if (source := vars(each)["__file__"])})
+    texts = {text for file in files for text in texts_in_code(file)}
+    return Code(module, Path(vars(module)["__file__"]), files, texts)
 
 
 @contextmanager
 def _own_imports(folder: Path, beside: set[str]) -> Iterator[None]:
     """Import afresh, from `folder` first: an earlier file may have had other modules of the same names."""
-    for name in filter(_is_the_users, [*_ADDED_MODULES, *beside]):
+    for name in filter(is_the_users, [*_ADDED_MODULES, *beside]):
         del sys.modules[name]
     path = [entry for entry in sys.path if entry not in _ADDED_FOLDERS]
     modules, was_unwritten = set(sys.modules), sys.dont_write_bytecode
@@ -105,12 +136,12 @@ def _own_imports(folder: Path, beside: set[str]) -> Iterator[None]:
     try:
         yield
     finally:
-        _ADDED_MODULES[:] = [*beside, *filter(_is_the_users, sys.modules.keys() - modules)]
+        _ADDED_MODULES[:] = [*beside, *filter(is_the_users, sys.modules.keys() - modules)]
         _ADDED_FOLDERS[:] = [entry for entry in sys.path if entry not in path]
         sys.path[:], sys.dont_write_bytecode = [*path, *_ADDED_FOLDERS], was_unwritten
 
 
-def _is_the_users(name: str) -> bool:
+def is_the_users(name: str) -> bool:
     file = Path(getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or "")
     is_installed = LIBRARY_FOLDERS & set(file.parts) or file.is_relative_to(sysconfig.get_path("stdlib"))
     return file.is_file() and not is_installed and name.partition(".")[0] not in OUR_PACKAGES

@@ -32,6 +32,7 @@ STEADY_NAMES = {
     "high": "steady_high_db",
     "all": "steady_all_db",
     "p_value": "p_value",
+    "lead": "lead_db",
 }
 
 Follower = Callable[[Stretch], np.ndarray]
@@ -66,20 +67,20 @@ class Identification(Task):
     def __init__(self, setting: Setting, size: Size) -> None:
         super().__init__(setting, size)
         self._unused: dict[str, estimators.Estimator] = {}
+        # A recording may end in a pause.
+        half = size.samples // 2
+        self._steady_samples = half if isinstance(setting.input, Recording) else min(STEADY_SAMPLES, half)
 
     def measure(self, nmsd: np.ndarray) -> dict[str, Any]:
         """The metrics of one trial, from its NMSD after each sample."""
         decibels = np.log(nmsd)  # twice as fast as log10
         decibels *= 10 / np.log(10)
-        # A recording may end in a pause.
-        half = nmsd.size // 2
-        last = half if isinstance(self.setting.input, Recording) else min(STEADY_SAMPLES, half)
-        steady = CEILING_DB if nmsd.max() == CEILING else decibels[-last:].mean()
+        steady = CEILING_DB if nmsd.max() == CEILING else decibels[-self._steady_samples :].mean()
         return {"nmsd_db": nmsd, "mean_db": decibels, "steady_mean_db": steady}
 
     def score(self, trial: Trial, methods: Sequence[Method]) -> list[Score]:
         """Every method follows each stretch of taps before the next is made."""
-        followers, flops = zip(*(self._start(trial, method) for method in methods), strict=True)
+        followers, trackers = zip(*(self._start(trial, method) for method in methods), strict=True)
         curves = [np.empty(self.size.samples) for _ in methods]
         seconds = [0.0] * len(methods)
         with np.errstate(all="ignore"):
@@ -89,15 +90,19 @@ class Identification(Task):
                     deviations = follow(stretch)
                     seconds[index] += time.thread_time() - started
                     np.divide(deviations, stretch.energy, out=curves[index][stretch.span])
-        measured = [self.measure(np.fmin(each, CEILING, out=each).clip(FLOOR, out=each)) for each in curves]
-        return [
-            Score(values, values["steady_mean_db"] > DIVERGED_DB, *cost)
-            for values, *cost in zip(measured, seconds, flops, strict=True)
-        ]
+        scores = []
+        for nmsd, tracker, spent in zip(curves, trackers, seconds, strict=True):
+            values = self.measure(np.fmin(nmsd, CEILING, out=nmsd).clip(FLOOR, out=nmsd))
+            if isinstance(tracker, OwnTracker) and values["steady_mean_db"] < CEILING_DB:
+                # Between its estimates, a batch or block estimator only holds an older one.
+                values["steady_mean_db"] = values["mean_db"][tracker.settled(self._steady_samples)].mean()
+            flops = float(getattr(tracker, "flops_per_sample", np.nan))
+            scores.append(Score(values, values["steady_mean_db"] > DIVERGED_DB, spent, flops))
+        return scores
 
     def seconds(self, method: Method) -> float:
         taps = self.size.taps
-        each = OwnTracker.seconds(taps) if method.file else self._cost(method).seconds_per_sample
+        each = OwnTracker.seconds(taps) if method.source else self._cost(method).seconds_per_sample
         return self.size.samples * (each + SCORING_SECONDS + self.size.changes * CHANGING_TAP_SECONDS * taps)
 
     def memory_bytes(self, method: Method) -> int:
@@ -114,16 +119,16 @@ class Identification(Task):
         """A reference works as RLS does, on the taps that are not zero. A user's class might on all."""
         if method.is_built_in:
             return estimators.cost(method.name, self.size.taps, self.setting.is_complex, **method.parameters)
-        taps = self.size.taps if method.file else self.setting.most_nonzero(self.size.taps)
+        taps = self.size.taps if method.source else self.setting.most_nonzero(self.size.taps)
         return estimators.cost("RLS", taps, self.setting.is_complex)
 
-    def _start(self, trial: Trial, method: Method) -> tuple[Follower, float]:
-        """The method as new, and its operations a sample."""
+    def _start(self, trial: Trial, method: Method) -> tuple[Follower, Any]:
+        """The method as new, and the estimator that it feeds."""
         tracker: Any
         if method.is_reference:
-            return self._reference(trial, method.name), np.nan
-        if method.file:
-            tracker = OwnTracker(method.file, method.name, self.size.taps, method.parameters, trial.seed)
+            return self._reference(trial, method.name), None
+        if method.source:
+            tracker = method.own_class(self.size.taps).tracker(trial.seed, self.size.samples)
         else:
             if method.key not in self._unused:
                 estimators.precompile([method.name])  # so that loading its kernel does not count as its time
@@ -133,7 +138,7 @@ class Identification(Task):
         def follow(stretch: Stretch) -> np.ndarray:
             return tracker.track(trial.x[stretch.span], trial.d[stretch.span], stretch.taps)
 
-        return follow, float(tracker.flops_per_sample)
+        return follow, tracker
 
     def _reference(self, trial: Trial, name: str) -> Follower:
         from uwchan.experiment.tasks.oracle import Oracle

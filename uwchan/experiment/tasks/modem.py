@@ -93,7 +93,7 @@ class Reception(Task):
         size = self.size
         if _is(method, DIRECT):
             return size.samples * (self._cost(method).seconds_per_sample + measures.SYMBOL_SECONDS)
-        follows = OwnTracker.seconds(size.taps) if method.file else self._cost(method).seconds_per_sample
+        follows = OwnTracker.seconds(size.taps) if method.source else self._cost(method).seconds_per_sample
         each = symbol_seconds(size.taps, size.hydrophones) + size.hydrophones * follows
         passes = 1 if isinstance(self.setting.noise, Gaussian) else MOST_PASSES
         truth = drawing_seconds(size) * method.is_reference
@@ -143,7 +143,7 @@ class Reception(Task):
         if method.key not in self._ready:
             import_module(self.kernels)
             estimators.precompile([method.name] * method.is_built_in)
-            if method.file:
+            if method.source:
                 training, truth = slice(self._training), np.atleast_2d(next(iter(trial.stretches())).taps)[0]
                 self._estimator(trial, method).track(trial.x[training], trial.d[0, training], truth)
             self._ready.add(method.key)
@@ -157,8 +157,8 @@ class Reception(Task):
         return receive(packet, lambda: Estimates([self._estimator(trial, method) for _ in trial.array]))
 
     def _estimator(self, trial: Trial, method: Method) -> Any:
-        if method.file:
-            return OwnTracker(method.file, method.name, self.size.taps, method.parameters, trial.seed)
+        if method.source:
+            return method.own_class(self.size.taps).tracker(trial.seed, self.size.samples)
         return estimators.create(method.name, self.size.taps, **method.parameters)
 
     def _direct(self, method: Method) -> DirectReceiver:
@@ -176,7 +176,7 @@ class Reception(Task):
             return estimators.cost(method.name, self.size.taps, **method.parameters)
         if _is(method, "oracle"):
             return estimators.Cost(0, 0, 0)
-        return estimators.cost("RLS", self.size.taps if method.file else self._weights(method))
+        return estimators.cost("RLS", self.size.taps if method.source else self._weights(method))
 
 
 def _is(method: Method, reference: str) -> bool:

@@ -1,0 +1,132 @@
+"""The data files beside a user's class. Its code names them, so they are known before any trial runs."""
+
+import ast
+import os
+import re
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any
+
+from uwchan.core.errors import InputError
+
+LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages"})
+# A pattern must fix the suffix. Directly beside the code, where other people's files lie, also the start.
+PATTERN_INSIDE, PATTERN_BESIDE = re.compile(r".*\.\w+"), re.compile(r"\w.*\.\w+")
+
+
+@dataclass(frozen=True)
+class DataFiles:
+    """`by_short_name` is whether the code names one of the `files` by its path from `folder`."""
+
+    folder: Path
+    files: list[Path]
+    by_short_name: bool
+    _written: set[Path] = field(default_factory=set, compare=False)
+
+    @contextmanager
+    def only(self) -> Iterator[None]:
+        """In this block the files are found from anywhere, and no other in the folder can be read.
+
+        A result that depended on another could be stale, and its archive would lack the file.
+        """
+        _install_hook()
+        place: AbstractContextManager[None] = chdir(self.folder) if self.by_short_name else nullcontext()
+        _ACTIVE.append(self)
+        try:
+            with place:
+                yield
+        except FileNotFoundError as error:
+            if isinstance(error.filename, str) and (self.folder / error.filename).is_file():
+                raise _unnamed(error.filename) from None
+            raise
+        finally:
+            _ACTIVE.pop()
+
+    def check_opening(self, path: Path, is_writing: bool) -> None:
+        if path in self.files:
+            if is_writing:
+                raise InputError(f"it writes {path.name}, which counts as its input; write to another folder")
+        elif is_writing:
+            self._written.add(path)
+        elif path.is_relative_to(self.folder) and path not in self._written and _is_data(path, self.folder):
+            raise _unnamed(path.relative_to(self.folder).as_posix())
+
+
+_ACTIVE: list[DataFiles] = []
+
+
+def data_files(main: Path, sources: Iterable[Path], texts: Collection[str]) -> DataFiles:
+    """The files in and under the folders of the `sources` of which `texts` spell every step."""
+    paths = [PurePath(main.stem + text if text[0] == "." and "/" not in text else text) for text in texts]
+    steps = {step for path in (*paths, *map(PurePath, texts)) for step in path.parts}
+    folders = {source.parent for source in sources}
+    files = sorted({file for folder in folders for file in _spelled(folder, steps, PATTERN_BESIDE)})
+    firsts = {file.relative_to(main.parent).parts[0] for file in files if file.is_relative_to(main.parent)}
+    starts = {path.parts[0] for path in paths if path.parts}
+    return DataFiles(main.parent, files, any(_matches(first, starts, PATTERN_BESIDE) for first in firsts))
+
+
+def texts_in_code(source: Path) -> Iterator[str]:
+    """Its string literals. An f-string counts as a pattern, with `*` for each field."""
+    for node in ast.walk(ast.parse(source.read_bytes())) if source.suffix == ".py" else ():
+        if isinstance(node, ast.JoinedStr):
+            yield "".join(str(part.value) if isinstance(part, ast.Constant) else "*" for part in node.values)
+        elif isinstance(node, ast.Constant):
+            yield from texts_in(node.value)
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str | PurePath) and value:
+        yield str(value)
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from texts_in(item)
+
+
+def _spelled(folder: Path, steps: Collection[str], form: re.Pattern[str]) -> Iterator[Path]:
+    patterns = [step for step in steps if "*" in step]
+    for path in folder.iterdir():
+        if path.name in steps and path.is_dir():
+            yield from _spelled(path, steps, PATTERN_INSIDE)
+        elif (path.name in steps or _matches(path.name, patterns, form)) and _is_data(path, folder):
+            yield path
+
+
+def _matches(name: str, steps: Collection[str], form: re.Pattern[str]) -> bool:
+    return name in steps or any(
+        "*" in step and form.fullmatch(step) and fnmatchcase(name, step) for step in steps
+    )
+
+
+def _is_data(path: Path, folder: Path) -> bool:
+    """Code, caches and an environment that is installed inside the folder are not."""
+    steps = path.relative_to(folder).parts
+    if any(step.startswith((".", "__pycache__")) or step in LIBRARY_FOLDERS for step in steps):
+        return False
+    is_python = any(path.is_relative_to(top) and not folder.is_relative_to(top) for top in _PYTHON)
+    return path.suffix != ".py" and not is_python and path.is_file()
+
+
+_PYTHON = (sys.prefix, sys.base_prefix, Path(__file__).parents[2], Path(__file__).parents[3] / "estimators")
+
+
+def _unnamed(name: str) -> InputError:
+    return InputError(
+        f"it reads {name}, which its code does not spell out, so an edit there would go unseen; "
+        f'add the line FILES = ["{name}"]'
+    )
+
+
+@cache
+def _install_hook() -> None:
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and _ACTIVE and not isinstance(arguments[0], int):
+            path = Path(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100 (links must stay)
+            _ACTIVE[-1].check_opening(path, bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
+
+    sys.addaudithook(hook)
