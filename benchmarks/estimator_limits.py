@@ -94,19 +94,19 @@ def _behind_rls(random: np.random.Generator, taps: np.ndarray, snr_db: float) ->
 
 
 def _long_filters() -> Iterator[Row]:
-    """Every estimator with its defaults, at 20 dB, for two and a half samples a tap."""
+    """Every estimator with its defaults, at 20 dB, until well past the overshoot near one sample a tap."""
     ocean = {
         "water": {"depth_m": 60, "sound_speed_m_s": 1500},
         "seabed": "sand",
         "source": {"depth_m": 20},
         "receiver": {"depth_m": 35, "range_m": 1500},
     }
-    for frequency, bandwidth in (14_000, 10_000), (30_000, 22_400):
+    for frequency, bandwidth, samples_a_tap in (14_000, 10_000, 3), (30_000, 22_500, 1.5):
         random = np.random.default_rng(SEED)
         taps = uwchan.simulate(
             ocean | {"frequency_hz": frequency, "taps": {"bandwidth_hz": bandwidth}}
         ).cir.values
-        taps, x = taps * np.sqrt(2.7) / np.linalg.norm(taps), _qpsk(random, 5 * len(taps) // 2)
+        taps, x = taps * np.sqrt(2.7) / np.linalg.norm(taps), _qpsk(random, int(samples_a_tap * len(taps)))
         d = np.convolve(x, taps)[: len(x)] + _white(random, len(x)) * np.sqrt(0.027)
         for name in estimators.names():
             curve = 10 * np.log10(estimators.create(name, len(taps)).track(x, d, taps) / 2.7)
