@@ -114,7 +114,7 @@ class Reference:
             self.watch(self.samples[-1].u, *fitted)
         if self.is_settling():
             self.revisit()
-        for _ in range(3 if age <= 2 * self.length else int(age <= 6 * self.length or age % 4 == 0)):
+        for _ in range(3 if age <= 2 * self.length else int(age <= 8 * self.length or age % 4 == 0)):
             self.refit_tap()
         if age % 8 == 0 and self.review(age):
             self.open(min(self.suspects + 16, 2 * self.length + 16), 32 * self.level / self.energy, 0)
@@ -179,8 +179,9 @@ class Reference:
                 free_mean, free_spread = self.freed(i)
                 misfit = abs(free_mean - mean) ** 2 / max(free_spread - spread, free_spread / 1000)
                 self.misfit += (min(misfit, 6) - self.misfit) / 48
-                allowance = 3 / max(self.misfit / 1.2, 1) ** 8
-                power = tail = max(power, abs(free_mean) ** 2 - allowance * free_spread)
+                allowance = 3 / max(self.misfit / 1.4, 1) ** 8
+                power = max(power, abs(free_mean) ** 2 - allowance * free_spread)
+                power = tail = max(power - 0.15 * spread, 0)
             anchor = self.tap_energy + min(self.length * spread, self.hidden())
             weight, curvature = self.sparsity.weigh(i, anchor, power, spread, tail)
             self.replace(self.taps[i], -weight * mean, curvature)
@@ -218,7 +219,7 @@ class Reference:
     def review(self, age):
         scores, lags, errors, forecasts, variances = np.reshape(self.block, (-1, 5)).T
         self.block, growth = [], 8 * self.rate
-        if age > 2 * self.length + 16:
+        if age > (2 if self.is_complex else 3) * self.length + 16:
             step = np.clip(
                 8 * self.noise.half_parts * np.vdot(scores, lags).real / (self.freedom + 48), -0.5, 0.5
             )

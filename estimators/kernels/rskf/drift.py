@@ -7,7 +7,7 @@ from estimators.kernels.rskf.state import BLOCK_SIZE, INPUT, PENDING, SENSITIVIT
 from estimators.kernels.vectors import element, inner, squared
 
 # The rate is learned from this age on, in samples a tap. Before it, the errors show the filter's own start.
-_LEARNING_LENGTHS = 2
+_COMPLEX_START, _REAL_START = 2, 3
 # A block's step in log(rate + 1/age) is gain × gradient/(taps + extra). The extra steadies short filters.
 _GAIN, _EXTRA_TAPS, _LARGEST_STEP = 8.0, 48, 0.5
 # The channel counts as still until rate × age passes this, which chance seldom brings about.
@@ -34,7 +34,8 @@ def follow_drift(state: State, is_complex: bool) -> None:
     """End a block: adjust the rate, and widen P by what the taps may have moved."""
     scalars = state.scalars
     growth = BLOCK_SIZE * scalars.rate
-    if scalars.age > _LEARNING_LENGTHS * scalars.length + 16 and not scalars.is_still:
+    start = _COMPLEX_START if is_complex else _REAL_START
+    if scalars.age > start * scalars.length + 16 and not scalars.is_still:
         growth = _adjust_rate(scalars, is_complex)
     if scalars.rate * scalars.age > _NOTICEABLE:
         scalars.is_drifting = True

@@ -34,7 +34,7 @@ _FAINTEST_COLOUR = 0.2
 # Old samples that are weighed again after each new one, while the filter settles.
 _REVISITS = 3
 # Taps are fitted three a sample up to the first age, in samples a tap, and one a sample up to the second.
-_HASTY_LENGTHS, _EAGER_LENGTHS = 2, 6
+_HASTY_LENGTHS, _EAGER_LENGTHS = 2, 8
 _TAP_STRIDE = 4  # samples between taps from then on
 
 

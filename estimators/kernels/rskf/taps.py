@@ -19,10 +19,12 @@ _LEAST_TAP_REST = 1e-11
 _NEW_SAMPLES = 16
 # While taps are new, the last rung widens only for a power of this many variances, which chance never gives.
 _UNMISTAKABLE = 300.0
+# The filter is a little too sure of itself, so this share of a tap's variance is taken off its power.
+_CAUTION = 0.15
 # This many variances of a freed tap's power are put down to noise, while the prior suits the channel.
 _ALLOWANCE = 3.0
 # The running mean of the misfit: its memory, the limit on each term, and how far chance lifts it above 1.
-_MISFIT_MEMORY, _LARGEST_MISFIT, _CHANCE_MISFIT = 48, 6.0, 1.2
+_MISFIT_MEMORY, _LARGEST_MISFIT, _CHANCE_MISFIT = 48, 6.0, 1.4
 
 
 @part
@@ -88,7 +90,8 @@ def _apparent_power(state: State, i: int, cavity_mean: complex, cavity_spread: f
     misfit = min(squared(free_mean - cavity_mean) / chance, _LARGEST_MISFIT)
     scalars.misfit += (misfit - scalars.misfit) / _MISFIT_MEMORY
     allowance = _ALLOWANCE / max(scalars.misfit / _CHANCE_MISFIT, 1.0) ** 8
-    return max(squared(cavity_mean), squared(free_mean) - allowance * free_spread)
+    power = max(squared(cavity_mean), squared(free_mean) - allowance * free_spread)
+    return max(power - _CAUTION * cavity_spread, 0.0)
 
 
 @part
