@@ -17,7 +17,7 @@ from uwchan.propagation.modes.engine import Modes
 Row = tuple[str, float, str, str]
 
 # These seeds played no part in the design.
-SWEEPS = {"10 to 200": (range(1000, 1050), (10, 200)), "1 to 10": (range(2000, 2025), (1, 10))}
+SWEEPS = {"10 to 200": (range(3000, 3050), (10, 200)), "1 to 10": (range(4000, 4025), (1, 10))}
 FREQUENCIES = 24
 LINKS = {
     "12 kHz in 20 m, a gradient over clay": ocean(12000, 4000, [[0, 1530], [20, 1515]], "clay", 5, 10, 900),

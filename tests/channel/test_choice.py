@@ -103,3 +103,12 @@ def test_a_channel_from_modes_alone_is_stored_and_cut_again(tmp_path):
     for keys in ({"motion": DRIFT}, {"engine": "rays"}, {"taps": {"spacing": "fit", "count": 8}}):
         with pytest.raises(InputError, match="from modes alone"):
             uwchan.simulate(stored | keys)
+
+
+def test_an_array_keeps_its_hydrophones_in_step(tmp_path):
+    taps, place = {"bandwidth_hz": 100, "count": 60}, {"range_m": 1000}
+    array = uwchan.simulate(SHALLOW | {"receiver": place | {"depth_m": 5, "array_m": [0, 6, 12]}})
+    write_channel(array, tmp_path / "array.nc")
+    again = uwchan.simulate({"from": str(tmp_path / "array.nc"), "taps": taps})
+    truth = exact_response(SHALLOW | {"receiver": place | {"depth_m": [5, 11, 17]}}, 7)
+    assert misses_db(again, *truth)[1].max() < -30
