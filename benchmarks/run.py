@@ -12,6 +12,7 @@ AREAS = (
     "dskf",
     "experiment",
     "propagation",
+    "modes",
     "channel",
     "budget",
     "modem",

@@ -26,8 +26,8 @@ _FEWEST_WAVELENGTHS_FOR_RAYS = 2
 _STRAIGHT_WAVELENGTHS = (50, 200)
 _FULL_FAN_DEG = 89
 _PIECE_SECONDS = 45
-# This many of an ensemble's members stand for all, until they are solved.
-_SAMPLE = 4
+# This many members and groups of ranges stand for all, until they are solved.
+_SAMPLED_MEMBERS, _SAMPLED_GROUPS = 4, 12
 
 
 @dataclass
@@ -63,8 +63,8 @@ class Modes:
         return min(math.ceil(self.seconds(problem) / _PIECE_SECONDS), len(_tasks(problem)))
 
     def seconds(self, problem: Scenario) -> float:
-        sampled = sum(plan.seconds() for plan in _sample(problem) if plan and _affordable(plan, problem))
-        return sampled * max(_members(problem) / _SAMPLE, 1)
+        each = [plan.seconds() if plan and _affordable(plan, problem) else 0 for plan in _sample(problem)]
+        return float(np.mean(each)) * len(_tasks(problem))
 
     def solve(self, problem: Scenario, piece: int, folder: Path, workers: int) -> "xr.Dataset":
         from uwchan.propagation.modes.pieces import solve_piece
@@ -79,7 +79,10 @@ class Modes:
             if plan and _affordable(plan, problem):
                 work.append((links.ravel(), plan))
             elif problem.engine == "modes":
-                raise InputError(f"{oceans[member].label}: {_excess(oceans[member])}; give `engine: rays`")
+                raise InputError(
+                    f"{oceans[member].label}: modes would take over the limit of "
+                    f"{duration(MAX_MODES_SECONDS)}; give `engine: rays`"
+                )
         return solve_piece(problem, work, workers)
 
     def join(self, problem: Scenario, solved: Sequence["xr.Dataset"]) -> "xr.Dataset":
@@ -170,10 +173,10 @@ def _plan(ocean: Scenario, group: np.ndarray) -> Plan | None:
 
 
 def _sample(scenario: Scenario) -> list[Plan | None]:
-    """The plans of the first few members."""
+    """The plans of the first few members, at ranges from the farthest to the nearest."""
     if ensemble := scenario.ensemble:
-        fewer = ensemble.model_copy(update={"members": min(ensemble.members, _SAMPLE)})
+        fewer = ensemble.model_copy(update={"members": min(ensemble.members, _SAMPLED_MEMBERS)})
         scenario = scenario.model_copy(update={"ensemble": fewer})
-    return [
-        _plan(ocean, group) for ocean in scenario.members() for group in range_groups(positions(ocean)[2])
-    ]
+    groups = range_groups(positions(scenario)[2])
+    chosen = np.unique(np.linspace(0, len(groups) - 1, _SAMPLED_GROUPS).round().astype(int))
+    return [_plan(ocean, groups[number]) for ocean in scenario.members() for number in chosen]
