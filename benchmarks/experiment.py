@@ -71,7 +71,7 @@ def _seconds(experiment: dict[str, Any], channels: Channels) -> tuple[float, flo
     """The CPU time of a whole experiment once its code is loaded, and the part spent in its estimators."""
     run_experiment(experiment | {"samples": 10}, channels, trials=1)
     started = time.process_time()
-    result = run_experiment(experiment, channels)
+    result = run_experiment(experiment, channels, workers=1)
     whole = time.process_time() - started
     return whole, float((result.us_per_sample * result.trials_run * result.samples).sum()) / 1e6
 
@@ -83,7 +83,7 @@ def _planned_seconds(experiment: dict[str, Any], channels: Channels) -> float:
 
 def _peak_bytes(experiment: dict[str, Any], channels: Channels) -> int:
     tracemalloc.start()
-    run_experiment(experiment, channels)
+    run_experiment(experiment, channels, workers=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak

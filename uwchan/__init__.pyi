@@ -13,6 +13,10 @@ from .ocean.scenario import load_scenario as load_scenario
 from .propagation.loss import transmission_loss as transmission_loss
 from .propagation.trace import trace as trace
 from .recording.estimate import estimate_channel as estimate_channel
+from .report.paper_table import latex_table as latex_table
+from .report.paper_table import table as table
+from .report.paper_table import write_table as write_table
+from .report.plot import plot as plot
 from .study.shipped import SNAKEFILE as SNAKEFILE
 
 __version__: str

@@ -143,10 +143,14 @@ def draw_scenario(depends: Dependencies, draft: Draft, scenario: str) -> None:
 def draw_experiment(depends: Dependencies, draft: Draft, experiment: str) -> None:
     import xarray as xr
 
+    from uwchan.report.paper_table import write_table
     from uwchan.report.result_figures import result_figures
     from uwchan.report.style import save_figures
 
-    save_figures(result_figures(xr.load_dataset(depends.study.result_file(experiment))), draft.public[0])
+    result = xr.load_dataset(depends.study.result_file(experiment))
+    save_figures(result_figures(result), draft.public[0])
+    for name in ("table.tex", "table.csv"):
+        write_table(result, draft.public[0] / name)
 
 
 @_job

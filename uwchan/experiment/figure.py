@@ -36,7 +36,7 @@ class Inset(Model):
     xlim: Limits
     ylim: Limits | None = Field(None, description="Fitted to the curves unless given")
     position: tuple[Share, Share, Share, Share] = Field(
-        (0.56, 0.6, 0.41, 0.37), description="Left, bottom, width and height, as shares of the panel"
+        (0.54, 0.6, 0.4, 0.36), description="Left, bottom, width and height, as shares of the panel"
     )
 
 

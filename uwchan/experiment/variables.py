@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from uwchan.experiment.methods.own import LENGTHS
 from uwchan.experiment.tasks import TASKS
 from uwchan.experiment.tasks.identification import DIVERGED_DB
 from uwchan.experiment.tasks.task import Metric, Task, Variable
@@ -86,6 +87,11 @@ def _of_metric(metric: Metric) -> dict[str, Variable]:
 
 def task_of(result: "xr.Dataset") -> type[Task]:
     return TASKS[result.attrs["task"]]
+
+
+def is_batch(run: "xr.Dataset") -> bool:
+    """Whether one estimator's part of a result is that of a class which is fitted to whole records."""
+    return f'"{LENGTHS}":' in "".join(run["parameters"].values.flat)
 
 
 def upgraded(result: "xr.Dataset") -> "xr.Dataset":

@@ -16,7 +16,17 @@ from uwchan.channel.dataset import link_taps, per_link, tap_rate
 from uwchan.channel.summary import scattering
 from uwchan.propagation.links import POSITION_KEYS, link_names
 from uwchan.report.grid_figures import grid_figures
-from uwchan.report.style import BLACK, BLUE, COLUMN_INCHES, RED, Named, house_style, panels, save_figure
+from uwchan.report.style import (
+    BLACK,
+    BLUE,
+    COLUMN_INCHES,
+    RED,
+    HouseFigure,
+    Named,
+    house_style,
+    panels,
+    save_figure,
+)
 
 SEABED, WATER = "#cdbb99", "#e6f2fa"
 SHOWN_DB = 40
@@ -77,7 +87,7 @@ def _taps(link: xr.Dataset, title: str) -> Figure:
 
 
 def _ocean(channel: xr.Dataset, views: xr.Dataset | None) -> Figure:
-    figure = Figure(figsize=(COLUMN_INCHES * 1.45, 3.4 if views else 2.9), layout="constrained")
+    figure = HouseFigure(figsize=(COLUMN_INCHES * 1.45, 3.4 if views else 2.9), layout="constrained")
     profile, section = figure.subplots(1, 2, sharey=True, width_ratios=(1, 2.2))
     if "sound_speed" in channel:
         _profile(profile, channel["sound_speed"])

@@ -58,6 +58,8 @@ def channel_facts(channel: xr.Dataset) -> dict[str, str]:
         stored = channel[name] if name in channel.variables else [link.get(name, np.nan) for link in links]
         if (span := _span(factor * np.ravel(stored), unit)) and _applies(name, channel):
             facts[label] = span
+    if "Sparsity" in facts and _spreads_paths(channel):
+        facts["Taps with a path"] = facts.pop("Sparsity") + " of all; a path also spreads to those around it"
     facts |= _budget_facts(channel, facts)
     if "Coherence time" in facts and (steady := sum(np.isinf(link["coherence_time"]) for link in links)):
         facts["Coherence time"] += f", but for {steady:,} that stay coherent"
@@ -99,6 +101,17 @@ def _budget_facts(channel: xr.Dataset, facts: dict[str, str]) -> dict[str, str]:
     if levels.source_db is not None:
         more["Source level"] = f"{levels.source_db:g} dB re 1 µPa at 1 m"
     return more
+
+
+def _spreads_paths(channel: xr.Dataset) -> bool:
+    """Whether taps that no path falls on are not zero, as in any band-limited channel.
+
+    The papers' sparsity, a result's `nonzero_share`, then differs, so the page must not give ours that name.
+    """
+    link = channel.isel(channel["gain_db"].argmax(...))
+    taps = link["cir" if "cir" in link else "cir_real"]
+    first = taps.isel(dict.fromkeys(set(taps.dims) - {"tap"}, 0)).values
+    return bool(np.count_nonzero(first) > round(float(link["sparsity"].max()) * first.size))
 
 
 def _engine_facts(channel: xr.Dataset) -> dict[str, str]:

@@ -16,7 +16,7 @@ from uwchan.experiment.headline import rate_text
 from uwchan.experiment.tasks.task import Averaging, Metric
 from uwchan.experiment.variables import by_link, task_of
 from uwchan.report.grid_figures import MOST_SOURCES, PLACES, SHADOW
-from uwchan.report.style import Named, line_styles, panels
+from uwchan.report.style import Named, panels
 from uwchan.report.sweep import some_points
 
 NO_ERRORS = "#ffffd9"
@@ -109,10 +109,10 @@ def _along(part: xr.Dataset, metric: Metric, key: str) -> Figure:
     figure, [axes] = panels(1, height=3)
     part, labels = part.sortby(key), [str(label) for label in part["estimator"].values]
     is_line = key in PLACES and np.unique(part[key]).size == part.sizes["position"]
-    for label, style in zip(labels, line_styles(labels), strict=True):
+    for label, style in zip(labels, part["style"].values, strict=True):
         run = part.sel(estimator=label)
         mean, high = (run[by_link(metric.variable(name))].values for name in ("mean", "high"))
-        style |= {"label": label} | ({} if is_line else {"linestyle": "none"})
+        style = style | {"label": label} | ({} if is_line else {"linestyle": "none"})
         draw_values(axes, part[key].values, mean, high, metric, style)
     words = PLACES | {"link_snr_db": "SNR at each hydrophone (dB)", "position": "Link"}
     axes.set(xlabel=words[key], ylabel=metric.label)

@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -12,26 +12,36 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, SymLogNorm
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import NullLocator
 
+from uwchan.experiment.figure import Inset
 from uwchan.experiment.headline import rate_text
 from uwchan.experiment.tasks.task import Averaging, Metric
-from uwchan.experiment.variables import task_of, upgraded
+from uwchan.experiment.variables import is_batch, task_of
 from uwchan.report.link_figures import draw_values, link_figures
-from uwchan.report.style import DASH_DOT, DASHED, DOTTED, GREY, SOLID, Named, line_styles, panels
-from uwchan.report.sweep import key_label, points, sample_counts, swept_keys, value_label
+from uwchan.report.presented import look_of, presented
+from uwchan.report.style import DASH_DOT, DASHED, DOTTED, GREY, SOLID, Named, panels
+from uwchan.report.sweep import key_label, points, sample_counts, scenario_title, swept_keys, value_label
 from uwchan.report.tables import signed
 
 MOST_PANELS = 8
 MOST_VALUES = 10
 LINE_CHARACTERS = 48
-MOST_CURVE_POINTS = 1500
+MOST_CURVE_POINTS, MOST_FITS = 1500, 100
 
 Panel = tuple[str, xr.Dataset]
 
 
-def result_figures(result: xr.Dataset) -> Iterator[Named]:
-    result = upgraded(result)
+def result_figures(result: xr.Dataset, changes: Mapping[str, Any] | None = None) -> Iterator[Named]:
+    """`changes` replace keys of the experiment's `figure` block."""
+    result = presented(result, changes)
+    for name, figure in _figures(result):
+        figure.set_size_inches(look_of(result).size or tuple(figure.get_size_inches()))
+        yield name, figure
+
+
+def _figures(result: xr.Dataset) -> Iterator[Named]:
     yield from link_figures(result)
     naming, numeric = swept_keys(result)
     rows, metrics = list(_rows(result, naming)), task_of(result).scalars()
@@ -52,8 +62,14 @@ def result_figures(result: xr.Dataset) -> Iterator[Named]:
 
 def _rows(result: xr.Dataset, keys: list[str]) -> Iterator[list[Panel]]:
     """The panels that belong together: those along the last key."""
+    # A lone scenario is no key of the sweep, or one that a notebook has selected.
+    scenarios = [str(result["channel"].values)] if "channel" in result.coords else []
+    scenarios = scenarios or list(json.loads(result.attrs.get("scenario_titles", "{}")))
+    lone = scenario_title(result, *scenarios) if len(scenarios) == 1 and "channel" not in result.dims else ""
     for outer, part in points(result, keys[:-1]):
-        yield [(", ".join(filter(None, [outer, name])), panel) for name, panel in points(part, keys[-1:])]
+        yield [
+            (", ".join(filter(None, [lone, outer, name])), panel) for name, panel in points(part, keys[-1:])
+        ]
 
 
 def _pages(rows: list[list[Panel]]) -> list[list[Panel]]:
@@ -65,9 +81,8 @@ def _that_ran(parts: list[Panel]) -> dict[str, dict[str, Any]]:
     """The style of each estimator that ran in any of the panels, by its label."""
     labels = [str(label) for label in parts[0][1]["estimator"].values]
     ran = np.sum([part["trials_run"].sum(part["taps"].dims).values for _, part in parts], axis=0)
-    return {
-        label: style for label, style, count in zip(labels, line_styles(labels), ran, strict=True) if count
-    }
+    styles = parts[0][1]["style"].values
+    return {label: style for label, style, count in zip(labels, styles, ran, strict=True) if count}
 
 
 def _by_estimator(parts: list[Panel], keys: list[str]) -> list[Panel]:
@@ -76,22 +91,20 @@ def _by_estimator(parts: list[Panel], keys: list[str]) -> list[Panel]:
     for name, part in parts:
         labels = list(_that_ran([(name, part)]))
         owners = {key.rpartition(".")[0].lower() for key in keys}
-        shown = (
-            [label for label in labels if label.lower() in owners]
-            if owners <= set(map(str.lower, labels))
-            else labels
-        )
+        listed = {part["listed"].sel(estimator=label).item().lower(): label for label in labels}
+        shown = [listed[each] for each in listed if each in owners] if owners <= listed.keys() else labels
         split += [(", ".join(filter(None, [label, name])), part.sel(estimator=label)) for label in shown]
     return split
 
 
 def _learning_curves(parts: list[Panel]) -> Figure:
-    figure, axes = panels(len(parts))
+    figure, axes = panels(len(parts), sharey=True)
     styles = _that_ran(parts)
     for panel, (name, part) in zip(axes, parts, strict=True):
         runs = {f"of {label}": part.sel(estimator=label) for label in styles}
         _draw_curves(panel, name, runs, list(styles.values()))
-    _legend(figure, axes[0], list(styles))
+    _share_labels(axes)
+    _legend(figure, axes[0], parts, list(styles))
     return figure
 
 
@@ -105,7 +118,8 @@ def _curves_by_value(parts: list[Panel], key: str) -> Figure:
         _draw_curves(
             panel, name, {f"at {value_label(value)}": part.sel({key: value}) for value in values}, styles
         )
-    _legend(figure, axes[0], [value_label(value) for value in values], title=key_label(key))
+    _share_labels(axes)
+    _legend(figure, axes[0], parts, [value_label(value) for value in values], title=key_label(key))
     return figure
 
 
@@ -115,12 +129,8 @@ def _draw_curves(
     first = next(iter(runs.values()))
     metric = next(each for each in task_of(first).curves() if each.name == first.attrs["curve"])
     samples = max(int(sample_counts(run)) for run in runs.values())
-    kept = int(np.searchsorted(first["sample"].values, samples, "right"))
-    drawn = slice(0, kept, -(-kept // MOST_CURVE_POINTS))
-    for run, style in zip(runs.values(), styles, strict=True):
-        curve = run[metric.name].values[drawn]
-        curve = np.where(curve <= metric.highest_drawn, curve, np.nan)
-        axes.plot(run["sample"].values[drawn], curve, **style)[0].set_marker("")
+    look = look_of(first)
+    _draw_lines(axes, runs.values(), metric, styles, look.xlim or (0, samples))
     for change in list(json.loads(first["setting"].item())["channel"])[1:]:
         axes.axvline(int(change), color=GREY, linewidth=0.5, zorder=0)
     if np.isfinite(rate := float(first["tap_rate"])):
@@ -130,13 +140,52 @@ def _draw_curves(
         seconds.locator_params("x", nbins=5)
     counts = [f"{int(run['diverged'])} {name}" for name, run in runs.items() if run["diverged"]]
     title = _wrapped(title, f"Diverged trials: {', '.join(counts)}" if counts else "")
-    axes.set(xlabel=task_of(first).sample_name, ylabel=metric.label, xlim=(0, samples), title=title)
+    axes.set(
+        xlabel=task_of(first).sample_name, ylabel=metric.label, xlim=look.xlim or (0, samples), title=title
+    )
+    if look.ylim:
+        axes.set_ylim(look.ylim)
     axes.locator_params("x", nbins=6)
     axes.grid()
+    if look.inset:
+        _draw_inset(axes, look.inset, list(runs.values()), metric, styles)
+
+
+def _draw_lines(
+    axes: Axes,
+    runs: Iterable[xr.Dataset],
+    metric: Metric,
+    styles: Sequence[dict[str, Any]],
+    span: tuple[float, float],
+) -> None:
+    """No more points than can be seen. A batch estimator's are its fits, where its curve steps."""
+    for run, style in zip(runs, styles, strict=True):
+        part = run[metric.name].sel(sample=slice(*span))
+        drawn = np.linspace(0, part.size - 1, min(part.size, MOST_CURVE_POINTS)).round().astype(int)
+        steps = np.flatnonzero(abs(np.diff(part.values)) > 0) + 1
+        is_fitted = is_batch(run) and 0 < steps.size <= MOST_FITS
+        drawn = steps if is_fitted else drawn
+        curve = part.values[drawn]
+        curve = np.where(curve <= metric.highest_drawn, curve, np.nan)
+        axes.plot(part["sample"].values[drawn], curve, **style | ({} if is_fitted else {"marker": ""}))
+
+
+def _draw_inset(
+    axes: Axes, inset: Inset, runs: list[xr.Dataset], metric: Metric, styles: Sequence[dict[str, Any]]
+) -> None:
+    closer = axes.inset_axes(inset.position, xlim=inset.xlim)
+    _draw_lines(closer, runs, metric, styles, inset.xlim)
+    closer.set_ylim(inset.ylim or closer.get_ylim())
+    closer.tick_params(labelsize=6.5, length=2, pad=1)
+    closer.locator_params(nbins=3)
+    (left, right), (low, high) = inset.xlim, closer.get_ylim()
+    axes.add_artist(
+        Rectangle((left, low), right - left, high - low, fill=False, color=GREY, linewidth=0.6, zorder=3)
+    )
 
 
 def _against_value(parts: list[Panel], metric: Metric, key: str) -> Figure:
-    figure, axes = panels(len(parts))
+    figure, axes = panels(len(parts), sharey=True)
     styles = _that_ran(parts)
     for panel, (name, part) in zip(axes, parts, strict=True):
         part = part.sortby(key)
@@ -150,7 +199,10 @@ def _against_value(parts: list[Panel], metric: Metric, key: str) -> Figure:
         panel.set_xticks(ticks, [value_label(value) for value in ticks])
         panel.set(xlabel=_wrapped(key_label(key)), ylabel=metric.label, title=_wrapped(name))
         panel.grid()
-    _legend(figure, axes[0], list(styles))
+    if limits := _limits(parts[0][1], metric):
+        axes[0].set_ylim(limits)
+    _share_labels(axes)
+    _legend(figure, axes[0], parts, list(styles))
     return figure
 
 
@@ -180,6 +232,8 @@ def _maps(parts: list[Panel], metric: Metric, row_key: str, column_key: str) -> 
     grids = np.ma.masked_invalid([_converged(run, metric.name) for run in runs])
     # One scale for all, so that a colour means the same for every estimator.
     norm = Normalize(grids.min(), grids.max()) if grids.count() else Normalize(-1, 0)
+    if limits := _limits(runs[0], metric):
+        norm = Normalize(*limits)
     is_rate = metric.averaging is Averaging.RATE
     if is_rate and grids.count():
         norm = SymLogNorm(grids[grids > 0].min() if grids.any() else 1, vmin=0, vmax=grids.max() or 1)
@@ -202,6 +256,18 @@ def _maps(parts: list[Panel], metric: Metric, row_key: str, column_key: str) -> 
     return figure
 
 
+def _limits(result: xr.Dataset, metric: Metric) -> tuple[float, float] | None:
+    return look_of(result).ylim if metric == task_of(result).scalars()[0] else None
+
+
+def _share_labels(axes: list[Axes]) -> None:
+    """Panels that share the y axis name it once a row."""
+    for panel in axes:
+        place = panel.get_subplotspec()
+        if place and not place.is_first_col():
+            panel.set_ylabel("")
+
+
 def _a_few(values: np.ndarray) -> np.ndarray:
     return values[:: -(-len(values) // MOST_VALUES)]
 
@@ -212,11 +278,14 @@ def _wrapped(*lines: str) -> str:
     )
 
 
-def _legend(figure: Figure, axes: Axes, labels: list[str], title: str | None = None) -> None:
+def _legend(
+    figure: Figure, axes: Axes, parts: list[Panel], labels: list[str], title: str | None = None
+) -> None:
     """Below the panels, in as many columns as the longest label allows."""
     labels = [_wrapped(label) for label in labels]
     column_inches = 0.65 + 0.07 * min(max(map(len, labels)), LINE_CHARACTERS)
-    columns = max(1, int(figure.get_figwidth() / column_inches))
+    width, _ = look_of(parts[0][1]).size or figure.get_size_inches()
+    columns = max(1, int(width / column_inches))
     rows = -(-len(labels) // columns)
     figure.set_figheight(figure.get_figheight() + 0.17 * (rows + "".join(labels).count("\n") + bool(title)))
     lines = axes.get_lines()[: len(labels)]

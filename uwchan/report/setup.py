@@ -10,7 +10,8 @@ import xarray as xr
 
 import estimators
 from uwchan.experiment.sweep import describe
-from uwchan.experiment.variables import task_of, upgraded
+from uwchan.experiment.variables import is_batch, task_of, upgraded
+from uwchan.report.presented import look_of
 from uwchan.report.tables import signed
 
 LABELS = {
@@ -74,9 +75,16 @@ def notes(result: xr.Dataset) -> list[str]:
         )
     if any(":" in method for method in methods):
         texts.append(
-            "An estimator from a file is called from Python once a sample, and its time includes that. "
+            "An estimator from a file is called from Python, and its time includes that. "
             "The built-in ones run compiled, so compare operations, not times."
         )
+    for label in result["estimator"].values:
+        if is_batch(result.sel(estimator=label)):
+            texts.append(
+                f"{label} is fitted afresh at each of a few lengths. "
+                "Its steady state is that of the fit to the whole trial."
+            )
+    texts += [f"The figures call {label} “{name}”." for label, name in look_of(result).labels.items()]
     return texts
 
 

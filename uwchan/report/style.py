@@ -1,7 +1,8 @@
 """How every figure looks, and how it is saved."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from itertools import cycle, product
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ Named = tuple[str, Figure]
 # Okabe and Ito's palette for colour-blind readers, with Paul Tol's indigo and wine for its faint yellow.
 BLACK, GREY, ORANGE, SKY, GREEN = "#000000", "#8c8c8c", "#e69f00", "#56b4e9", "#009e73"
 BLUE, RED, PINK, INDIGO, WINE = "#0072b2", "#d55e00", "#cc79a7", "#332288", "#882255"
+# For users' own estimators, which no built-in one shares.
+OWN_COLOURS = ["#e6007e", "#7a3cf0", "#8a5a00", "#00b8c4", "#8f9900"]
 SOLID, DASHED, DOTTED, DASH_DOT = "-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2))
 
 # Estimators that share a figure in either paper differ in colour, and no two share colour and dash.
@@ -68,8 +71,23 @@ SETTINGS: Any = {
 COLUMN_INCHES = 3.5
 
 
-def line_styles(labels: Sequence[str]) -> list[dict[str, Any]]:
-    """A style for each label: a known estimator's own, or one that no known estimator has."""
+class HouseFigure(Figure):
+    """It keeps the house style whenever it is saved, and shows in a notebook without pyplot."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with house_style():
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := BytesIO(), format="png", dpi=130)
+        return image.getvalue()
+
+
+def line_styles(labels: Sequence[str], own: Collection[str] = ()) -> list[dict[str, Any]]:
+    """A style for each label: a known estimator's own, or one that no known estimator has.
+
+    The labels in `own` are of users' classes.
+    """
     # A remark in brackets does not change an estimator's look, unless it tells two of them apart.
     stems = [label.partition(" (")[0] for label in labels]
     names = [stem if stems.count(stem) == 1 else label for stem, label in zip(stems, labels, strict=True)]
@@ -78,8 +96,11 @@ def line_styles(labels: Sequence[str]) -> list[dict[str, Any]]:
     dashes = [(0, (8, 1.5)), (0, (2, 1)), (0, (4, 1, 1, 1, 1, 1))]
     spare = zip(cycle(product(dashes, colours)), cycle("osD^v"))
     styles = []
-    for name in names:
-        if name in LOOKS:
+    theirs = zip(cycle(product([SOLID, DASHED, DASH_DOT, DOTTED], OWN_COLOURS)), cycle("oDs^v"))
+    for name, label in zip(names, labels, strict=True):
+        if label in own:
+            (dash, colour), marker = next(theirs)
+        elif name in LOOKS:
             colour, dash, marker = LOOKS[name]
         else:
             (dash, colour), marker = next(spare)
@@ -92,7 +113,7 @@ def panels(count: int, columns: int = 2, height: float = 2.5, **shared: Any) -> 
     columns = min(columns, count)
     rows = -(-count // columns)
     width = COLUMN_INCHES * columns if count > 1 else COLUMN_INCHES * 1.45
-    figure = Figure(figsize=(width, height * rows + 0.4), layout="constrained")
+    figure = HouseFigure(figsize=(width, height * rows + 0.4), layout="constrained")
     axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False, **shared)))
     for unused in axes[count:]:
         unused.remove()

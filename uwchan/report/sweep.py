@@ -23,9 +23,14 @@ MOST_POINTS_BY_LINK = 6
 NOISE_NAMES = {"cauchy": "Cauchy", "laplace": "Laplace", "k": "K", "gaussian": "Gaussian", "bursts": "burst"}
 
 
+def keys_of(result: xr.Dataset) -> list[str]:
+    """The swept keys, but for any at which a notebook has selected one value."""
+    return [key for key in json.loads(result.attrs["swept"]) if key in result.dims]
+
+
 def swept_keys(result: xr.Dataset) -> tuple[list[str], list[str]]:
     """The keys that only tell points apart, and the last one or two numeric ones, which can be axes."""
-    keys = json.loads(result.attrs["swept"])
+    keys = keys_of(result)
     numeric = [key for key in keys if np.issubdtype(result[key].dtype, np.number) and result.sizes[key] > 1]
     return [key for key in keys if key not in numeric[-2:]], numeric[-2:]
 
@@ -35,12 +40,12 @@ def points(result: xr.Dataset, keys: Sequence[str]) -> Iterator[tuple[str, xr.Da
     for index in product(*(range(result.sizes[key]) for key in keys)):
         part = result.isel(dict(zip(keys, index, strict=True)))
         if (part["left_out"] == "").any():
-            yield ", ".join(point_label(key, part[key].item()) for key in keys), part
+            yield ", ".join(point_label(result, key, part[key].item()) for key in keys), part
 
 
 def some_points(result: xr.Dataset) -> list[tuple[str, xr.Dataset]]:
     """Those that are shown link by link: all, or a few that are spread over a large sweep."""
-    every = list(points(result, json.loads(result.attrs["swept"])))
+    every = list(points(result, keys_of(result)))
     return every[:: max(1, -(-len(every) // MOST_POINTS_BY_LINK))]
 
 
@@ -50,12 +55,21 @@ def sample_counts(result: xr.Dataset) -> xr.DataArray:
     return result["samples"] if is_number else result[result.attrs["curve"]].count("sample")
 
 
-def point_label(key: str, value: Any) -> str:
+def scenario_title(result: xr.Dataset, name: str) -> str:
+    """With its name too, if a copied scenario has kept its title."""
+    titles = json.loads(result.attrs.get("scenario_titles", "{}"))
+    title = titles.get(name, name)
+    return f"{title} ({name})" if list(titles.values()).count(title) > 1 else title
+
+
+def point_label(result: xr.Dataset, key: str, value: Any) -> str:
+    if key.lower() == "channel" and isinstance(value, str):
+        return scenario_title(result, value)
     if not isinstance(value, str):
         return f"{key_label(key)} = {value_label(value)}"
     if key == "noise" and value.isalpha():
         return f"{NOISE_NAMES.get(value, value)} noise"
-    return value if key in ("channel", "modem.modulation") else f"{key_label(key)}: {value}"
+    return value if key == "modem.modulation" else f"{key_label(key)}: {value}"
 
 
 def key_label(key: str) -> str:

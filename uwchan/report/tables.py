@@ -134,7 +134,7 @@ def _across(title: str, result: xr.Dataset, metric: Metric, key: str, row_keys: 
         for label, means, cost in zip(part["estimator"].values, cells.T, costs, strict=True):
             rows.append([Cell(_joined(label, name)), *means, *cost[: len(cost_head)]])
     rows += [row + [Cell("")] * len(cost_head) for row in _gsnr_rows(result, row_keys)]
-    columns = [point_label(key, value) for value in result[key].values.tolist()]
+    columns = [point_label(result, key, value) for value in result[key].values.tolist()]
     return Table(_with_size(_joined(title, metric.label), result), ["Estimator", *columns, *cost_head], rows)
 
 
@@ -154,7 +154,8 @@ def _statistics(result: xr.Dataset, metric: Metric) -> Table:
             [Cell(str(label)), mean, *map(Cell, [_number(variance, metric), interval, p_value]), *cost]
         )
     variance = "Variance" if metric.units == "1" else f"Variance ({metric.units}²)"
-    head = ["Estimator", metric.label, variance, "95% interval", "p, against the row above", *COST_HEAD]
+    rival = result.attrs.get("baseline") or "the row above"
+    head = ["Estimator", metric.label, variance, "95% interval", f"p, against {rival}", *COST_HEAD]
     return Table(_with_size("", result), head, rows)
 
 

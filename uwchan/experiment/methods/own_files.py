@@ -15,8 +15,9 @@ from typing import Any
 from uwchan.core.errors import InputError
 
 LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages"})
-# A pattern must fix the suffix. Directly beside the code, where other people's files lie, also the start.
-PATTERN_INSIDE, PATTERN_BESIDE = re.compile(r".*\.\w+"), re.compile(r"\w.*\.\w+")
+# A pattern must fix the suffix, and the folder or the name's start, or it would sweep up unrelated files.
+PATTERN = re.compile(r"\w[^*]*\*[^/]*\.\w+")
+_PYTHON = (sys.prefix, sys.base_prefix, Path(__file__).parents[2], Path(__file__).parents[3] / "estimators")
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,23 @@ _ACTIVE: list[DataFiles] = []
 
 def data_files(main: Path, sources: Iterable[Path], texts: Collection[str]) -> DataFiles:
     """The files in and under the folders of the `sources` of which `texts` spell every step."""
-    paths = [PurePath(main.stem + text if text[0] == "." and "/" not in text else text) for text in texts]
-    steps = {step for path in (*paths, *map(PurePath, texts)) for step in path.parts}
-    folders = {source.parent for source in sources}
-    files = sorted({file for folder in folders for file in _spelled(folder, steps, PATTERN_BESIDE)})
+    # A bare suffix stands for the main file's own name with it.
+    paths = [PurePath(main.stem + text if re.fullmatch(r"\.\w+", text) else text) for text in texts]
+    steps = {step for path in paths for step in path.parts}
+    ends = ("/".join(path.parts[-count:]) for path in paths for count in (1, 2))
+    patterns = set(filter(PATTERN.fullmatch, ends))
+
+    def spelled(folder: Path) -> Iterator[Path]:
+        for path in folder.iterdir():
+            if path.name in steps and path.is_dir():
+                yield from spelled(path)
+            elif (path.name in steps or any(map(path.match, patterns))) and _is_data(path, folder):
+                yield path
+
+    files = sorted({file for folder in {source.parent for source in sources} for file in spelled(folder)})
     firsts = {file.relative_to(main.parent).parts[0] for file in files if file.is_relative_to(main.parent)}
-    starts = {path.parts[0] for path in paths if path.parts}
-    return DataFiles(main.parent, files, any(_matches(first, starts, PATTERN_BESIDE) for first in firsts))
+    starts = {path.parts[0] for path in paths if path.parts and not path.parts[0].startswith("*")}
+    return DataFiles(main.parent, files, any(fnmatchcase(name, start) for name in firsts for start in starts))
 
 
 def texts_in_code(source: Path) -> Iterator[str]:
@@ -88,21 +99,6 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(item)
 
 
-def _spelled(folder: Path, steps: Collection[str], form: re.Pattern[str]) -> Iterator[Path]:
-    patterns = [step for step in steps if "*" in step]
-    for path in folder.iterdir():
-        if path.name in steps and path.is_dir():
-            yield from _spelled(path, steps, PATTERN_INSIDE)
-        elif (path.name in steps or _matches(path.name, patterns, form)) and _is_data(path, folder):
-            yield path
-
-
-def _matches(name: str, steps: Collection[str], form: re.Pattern[str]) -> bool:
-    return name in steps or any(
-        "*" in step and form.fullmatch(step) and fnmatchcase(name, step) for step in steps
-    )
-
-
 def _is_data(path: Path, folder: Path) -> bool:
     """Code, caches and an environment that is installed inside the folder are not."""
     steps = path.relative_to(folder).parts
@@ -110,9 +106,6 @@ def _is_data(path: Path, folder: Path) -> bool:
         return False
     is_python = any(path.is_relative_to(top) and not folder.is_relative_to(top) for top in _PYTHON)
     return path.suffix != ".py" and not is_python and path.is_file()
-
-
-_PYTHON = (sys.prefix, sys.base_prefix, Path(__file__).parents[2], Path(__file__).parents[3] / "estimators")
 
 
 def _unnamed(name: str) -> InputError:

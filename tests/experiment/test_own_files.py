@@ -1,0 +1,80 @@
+"""The data files beside a user's class."""
+
+import numpy as np
+import pytest
+
+from tests.experiment.helpers import SMALL, batches, run
+from uwchan import InputError
+from uwchan.archive.portable import named_files
+from uwchan.experiment.model import load_experiment
+
+TAPS = np.array(SMALL["channel"]["taps"])
+SOURCE = """\
+from pathlib import Path
+import numpy as np
+
+HERE = Path(__file__).parent
+BANNER = "*" * 9 + "." + f"{{1}}.yaml" + "private"
+{top}
+
+class Mine:
+    def __init__(self, length, weights=None):
+        self.length, self.weights = length, weights
+
+    def fit(self, x, d):
+        return {taps}
+"""
+
+
+def mine(folder, taps, top="", **parameters):
+    (folder / "private").mkdir(parents=True)
+    for name in ("other.yaml", "notes.txt", "private/key.npy", "unrelated.npy"):
+        (folder / name).write_text("")
+    (folder / "mine.py").write_text(SOURCE.format(top=top, taps=taps))
+    return ["RLS", {"name": f"{folder / 'mine.py'}:Mine"} | parameters]
+
+
+@pytest.mark.parametrize(
+    ("file", "taps", "more"),
+    [
+        ("w.npy", 'np.load("w.npy")', {}),
+        ("w.npy", "W", {"top": 'W = np.load("w.npy")'}),
+        ("nets/w.npy", 'np.load(HERE / "nets" / "w.npy")', {}),
+        ("nets/6.npy", 'np.load(f"nets/{self.length}.npy")', {}),
+        ("w6.npy", 'np.load(f"w{self.length}.npy")', {}),
+        ("mine.npy", 'np.load(Path(__file__).with_suffix(".npy"))', {}),
+        ("w.npy", "np.load(self.weights)", {"weights": "w.npy"}),
+        ("w6.npy", 'np.load("w%d.npy" % 6)', {"top": 'FILES = ["w6.npy"]'}),
+        ("w.npy", 'np.load("code/w.npy")', {}),
+    ],
+)
+def test_it_is_found_from_elsewhere_and_its_edit_reruns_that_class_alone(
+    tmp_path, monkeypatch, file, taps, more
+):
+    monkeypatch.chdir(tmp_path)
+    listed, keys = mine(folder := tmp_path / "code", taps, **more), []
+    (folder / file).parent.mkdir(exist_ok=True)
+    for error, expected_db in ((0.1, -20), (0.01, -40)):
+        np.save(folder / file, TAPS * (1 + error))
+        assert run(estimators=listed).steady_mean_db[1] == pytest.approx(expected_db)
+        keys.append([batch.key for batch in batches(estimators=listed)])
+    assert keys[0][0] == keys[1][0] and keys[0][1] != keys[1][1]
+    assert named_files(load_experiment(SMALL | {"estimators": listed}, [])) == {
+        folder / "mine.py",
+        folder / file,
+    }
+
+
+@pytest.mark.parametrize("name", ['HERE / ("w%d.npy" % 6)', '"w%d.npy" % 6'])
+def test_a_file_that_could_go_stale_is_refused_with_the_fix(tmp_path, name):
+    listed = mine(tmp_path, f"np.load({name})")
+    np.save(tmp_path / "w6.npy", TAPS)
+    with pytest.raises(InputError, match=r'it reads w6.npy.*FILES = \["w6.npy"\]'):
+        run(estimators=listed)
+
+
+def test_it_may_not_overwrite_its_input(tmp_path):
+    listed = mine(tmp_path, 'np.save("unrelated.npy", x)')
+    with pytest.raises(InputError, match=r"line 13: it writes unrelated.npy"):
+        run(estimators=listed)
+    assert not (tmp_path / "unrelated.npy").read_bytes()

@@ -1,0 +1,221 @@
+"""The table that a paper prints, as a data frame, as CSV and as LaTeX."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from uwchan.core.errors import InputError, about
+from uwchan.core.files import write_csv, write_text
+from uwchan.experiment.figure import label_of
+from uwchan.experiment.headline import rate_text, rival_losses
+from uwchan.experiment.statistics import against
+from uwchan.experiment.tasks.task import Averaging, Metric
+from uwchan.experiment.variables import task_of
+from uwchan.report.presented import names_of, presented
+from uwchan.report.sweep import keys_of, points
+
+NEAR_STEADY_DB = 3
+CONVERGENCE = "samples_to_converge"
+COSTS = {"flops_per_sample": ("kflop", 1e-3), "us_per_sample": (r"$\mu$s", 1)}
+_SYMBOLS = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
+    "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell leq geq infty"
+)
+_ESCAPES = {
+    **{sign: f"\\{sign}" for sign in "#$%&_{}"},
+    **{sign: f"${sign}$" for sign in "<>|"},
+    # After the end of a row, these would be read as its options.
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "−": "$-$",
+    # pdfLaTeX knows these only as mathematics.
+    **{
+        sign: f"$\\{name}$"
+        for sign, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩℓ≤≥∞", _SYMBOLS.split(), strict=True)
+    },
+}
+
+
+def table(result: xr.Dataset, baseline: str | None = None, level_db: float | None = None) -> pd.DataFrame:
+    """A row for each point and estimator: each metric with its 95% interval, convergence, cost and lead.
+
+    - `baseline` is what the lead and p-value are against: unless given, the experiment's, or else the first.
+    - `level_db` is what a curve must reach to have converged: unless given, 3 dB short of its steady state.
+
+    >>> table(result, baseline="RLS").loc["RSKF", "lead_db"]  # doctest: +SKIP
+    """
+    rows = [row for _, group in _groups(result, baseline, level_db) for row in group]
+    frame = pd.DataFrame(rows).drop(columns=["is_best", "is_baseline"])
+    return frame.set_index([*keys_of(result), "estimator"])
+
+
+def latex_table(result: xr.Dataset, baseline: str | None = None, level_db: float | None = None) -> str:
+    """`table` as a LaTeX `tabular` that needs no package. The best rival of each point is bold."""
+    groups, task = list(_groups(result, baseline, level_db)), task_of(presented(result))
+    main, *others = task.scalars()
+    rows = [row for _, group in groups for row in group]
+    costs = {
+        name: cost for name, cost in COSTS.items() if any(np.isfinite(row.get(name, np.nan)) for row in rows)
+    }
+    words = task.sample_name.lower()
+    head = [
+        ("Estimator", ""),
+        _heading(main),
+        (r"95\%", "interval"),
+        *map(_heading, others),
+        (f"{task.sample_name}s to", "converge" if level_db is None else f"${level_db:g}$ dB"),
+        *((f"{unit} per", words) for unit, _ in costs.values()),
+        ("Lead", _heading(main)[1]),
+        ("$p$", ""),
+    ]
+    lines = [
+        "% Means over trials. Leads and p-values are from paired t-tests against the baseline.",
+        *(
+            [f"% A curve has converged when it first comes within {NEAR_STEADY_DB} dB of its steady state."]
+            * (level_db is None)
+        ),
+        rf"\begin{{tabular}}{{l{'r' * (len(head) - 1)}}}",
+        r"\hline",
+        *(_line(cells) for cells in zip(*head, strict=True)),
+    ]
+    for title, group in groups:
+        lines += [
+            r"\hline",
+            *([_line([rf"\multicolumn{{{len(head)}}}{{l}}{{\emph{{{_text(title)}}}}}"])] * bool(title)),
+        ]
+        lines += [_line(_cells(row, main, others, costs, len(head))) for row in group]
+    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+
+
+def write_table(
+    result: xr.Dataset, path: Path | str, baseline: str | None = None, level_db: float | None = None
+) -> None:
+    """Write `table` to a .csv file, or `latex_table` to a .tex file."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".tex":
+        write_text(path, latex_table(result, baseline, level_db))
+    elif suffix == ".csv":
+        frame = table(result, baseline, level_db).reset_index()
+        rows = (
+            {name: cell for name, cell in row.items() if pd.notna(cell)} for row in frame.to_dict("records")
+        )
+        write_csv(Path(path), rows, frame.columns)
+    else:
+        raise InputError(f"{path}: a table's file ends in .tex or .csv")
+
+
+def _groups(
+    result: xr.Dataset, baseline: str | None, level_db: float | None
+) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Each point's name and rows."""
+    if not isinstance(result, xr.Dataset) or "swept" not in result.attrs or "estimator" not in result.dims:
+        raise InputError(
+            "a table takes what `run_experiment` returns, or what `xarray.open_dataset` reads of it"
+        )
+    names, shown = names_of(result), presented(result)
+    with about("baseline"):
+        chosen = list(names).index(
+            label_of(baseline or result.attrs.get("baseline") or next(iter(names)), names)
+        )
+    for title, part in points(shown, keys_of(result)):
+        columns = _columns(part, chosen, level_db)
+        place = {key: part[key].item() for key in keys_of(result)}
+        yield (
+            title,
+            [place | dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+        )
+
+
+def _columns(part: xr.Dataset, baseline: int, level_db: float | None) -> dict[str, Any]:
+    metrics, is_failed = task_of(part).scalars(), (part["diverged"] == part["trials_run"]).values
+    columns = {"estimator": part["estimator"].values.tolist()}
+    for metric in metrics:
+        for name in map(metric.variable, ("mean", "low", "high")):
+            columns[name] = np.where(is_failed, np.nan, part[name].values)
+        trials = part[metric.variable("trials")].where(~part["has_diverged"]).values
+        columns |= {
+            metric.variable(name): values for name, values in against(trials, metric, baseline).items()
+        }
+    columns[CONVERGENCE] = np.where(is_failed, np.nan, _samples_to_converge(part, metrics[0], level_db))
+    columns |= {name: part[name].values for name in (*COSTS, "trials_run", "diverged") if name in part}
+    losses = rival_losses(part, metrics[0])
+    return columns | {
+        "baseline": [columns["estimator"][baseline]] * is_failed.size,
+        "is_baseline": np.arange(is_failed.size) == baseline,
+        "is_best": ((losses == losses.min()) & (losses.count() > 1)).values,
+    }
+
+
+def _samples_to_converge(part: xr.Dataset, metric: Metric, level_db: float | None) -> np.ndarray:
+    """From the channel's last change, on the curve that is averaged over trials as the metric is."""
+    curves = [
+        each for each in task_of(part).curves() if (each.units, each.averaging) == ("dB", metric.averaging)
+    ]
+    if not curves or metric.units != "dB":
+        return np.full(part.sizes["estimator"], np.nan)
+    change = max(map(int, json.loads(part["setting"].item())["channel"]))
+    curve = part[curves[0].name].sel(sample=slice(change, None))
+    reached = (
+        metric.loss(curve - part[metric.name]) <= NEAR_STEADY_DB
+        if level_db is None
+        else metric.loss(curve - level_db) <= 0
+    )
+    return (curve["sample"].where(reached).min("sample") - change + 1).values
+
+
+def _heading(metric: Metric) -> tuple[str, str]:
+    return _text(metric.words[0].upper() + metric.words[1:]), "" if metric.units == "1" else _text(
+        f"({metric.units})"
+    )
+
+
+def _cells(
+    row: dict[str, Any], main: Metric, others: list[Metric], costs: dict[str, Any], count: int
+) -> list[str]:
+    label = _text(row["estimator"])
+    if row["diverged"] == row["trials_run"]:
+        return [label, "diverged" if row["diverged"] else "did not run", *[""] * (count - 2)]
+    if row["diverged"]:
+        label += f" ({row['diverged']} of {row['trials_run']} diverged)"
+    low, high, lead, chance = (row[main.variable(name)] for name in ("low", "high", "lead", "p_value"))
+    return [
+        label,
+        rf"{{\boldmath{_mean(row, main)}}}" if row["is_best"] else _mean(row, main),
+        f"$[{low:z.2f}, {high:z.2f}]$" if np.isfinite(low + high) else "--",
+        *(_mean(row, metric) for metric in others),
+        _number(row[CONVERGENCE], ".0f"),
+        *(_number(float(f"{row[name] * factor:.3g}"), "g") for name, (_, factor) in costs.items()),
+        "baseline" if row["is_baseline"] else _number(lead, "+z.2f"),
+        "$<0.001$" if chance < 0.001 else _number(chance, ".3f"),
+    ]
+
+
+def _mean(row: dict[str, Any], metric: Metric) -> str:
+    if metric.averaging is not Averaging.RATE:
+        return _number(row[metric.name], "z.2f")
+    return _powers(rate_text(row[metric.name], row[metric.variable("high")]).replace("−", "-"))
+
+
+def _number(value: float, form: str) -> str:
+    return _powers(format(value, form)) if np.isfinite(value) else "--"
+
+
+def _powers(number: str) -> str:
+    return "$" + re.sub(r"e([-+]\d+)", lambda found: rf"\times10^{{{int(found[1])}}}", number) + "$"
+
+
+def _line(cells: Any) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _text(text: str) -> str:
+    """A user's words, which stay words."""
+    return " ".join(text.split()).translate(str.maketrans(_ESCAPES))

@@ -1,0 +1,47 @@
+"""A result as its `figure` block wants it shown."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from uwchan.core.errors import about
+from uwchan.core.inputs import validate
+from uwchan.experiment.figure import Look
+from uwchan.experiment.variables import upgraded
+from uwchan.report.style import line_styles
+
+
+def presented(result: xr.Dataset, changes: Mapping[str, Any] | None = None) -> xr.Dataset:
+    """`estimator` then holds the names to show, `listed` the experiment's own, and `style` their lines."""
+    result = upgraded(result)
+    listed, methods = result["estimator"].values.tolist(), result["method"].values.tolist()
+    stored, changed = look_of(result), validate(Look, changes or {}, "figure")
+    look = stored.model_copy(update={key: getattr(changed, key) for key in changed.model_fields_set})
+    # A selection from a result may lack some estimators that its block names.
+    for key in {"labels", "colours"} - changed.model_fields_set:
+        look = look.model_copy(
+            update={key: {name: each for name, each in getattr(look, key).items() if name in listed}}
+        )
+    with about("figure"):
+        look = look.by_label(names_of(result))
+    styles = line_styles(listed, {label for label, name in zip(listed, methods, strict=True) if ":" in name})
+    for label, style in zip(listed, styles, strict=True):
+        style["color"] = look.colours.get(label, style["color"])
+    return result.assign_coords(
+        estimator=[look.labels.get(label, label) for label in listed],
+        listed=("estimator", listed),
+        style=("estimator", np.array(styles)),
+    ).assign_attrs(figure=look.model_dump_json())
+
+
+def look_of(result: xr.Dataset) -> Look:
+    return Look(**json.loads(result.attrs.get("figure", "{}")))
+
+
+def names_of(result: xr.Dataset) -> dict[str, str]:
+    """The name of the method behind each label."""
+    methods = (method.rpartition(":")[2] for method in result["method"].values.tolist())
+    return dict(zip(result["estimator"].values.tolist(), methods, strict=True))
