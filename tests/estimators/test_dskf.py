@@ -97,12 +97,11 @@ def test_blocks_and_forecasts_change_nothing_and_track_agrees_with_cir(is_comple
 
 
 @both_kinds
-@pytest.mark.parametrize(("x_gain", "d_gain"), [(1e-6, 1e6), (1e6, 1e-6), (1e-30, 1e-30), (3e4, 1e30)])
-def test_scaling_x_or_d_only_scales_the_taps(x_gain, d_gain, is_complex):
+def test_the_levels_of_x_and_d_do_not_matter(is_complex):
     x, d, taps = eventful(16, is_complex)
-    gain = d_gain / x_gain
-    scaled = deviations(x_gain * x, d_gain * d, gain * taps) / gain**2
-    np.testing.assert_allclose(scaled, deviations(x, d, taps), rtol=1e-5)
+    plain = deviations(x, d, taps)
+    for sent, gain in (1e-6, 1e12), (1e6, 1e-12), (1e-30, 1), (3e4, 1e26):
+        np.testing.assert_allclose(deviations(sent * x, sent * gain * d, gain * taps), gain**2 * plain, rtol=1e-5)
 
 
 @pytest.mark.parametrize(("motion", "lead"), [(turning, 4), (fading, 2)])
