@@ -31,6 +31,7 @@ from estimators.kernels.dskf.state import (
     initial_state,
     refit_ages,
 )
+from estimators.least_squares import likelier_taps
 
 if TYPE_CHECKING:
     from estimators.kernels.dskf.refit import Fit
@@ -99,17 +100,23 @@ class DopplerSparseKalmanFilter(Estimator):
                 scalars["refit_age"] = next(later, -1)
 
     def _fit_record(self, x: NDArray[Any], d: NDArray[Any], progress: Callable[[int, int], None]) -> None:
-        """To a tracker, a sweep through a still channel looks like a moving one. So it only gives a start."""
+        """Streaming gives only a start, since to a tracker a sweep makes a still channel look as if it moved.
+
+        Least squares checks the fit, because a large tap that few samples met can pass for impulses.
+        """
         from estimators.kernels.dskf.refit import fits
 
-        parts = _THOROUGH_ROUNDS + 1
+        state, parts = self._state, _THOROUGH_ROUNDS + 1
         super()._fit_record(x, d, lambda done, total: progress(done // parts, total))
-        x = np.r_[np.zeros(self.length - 1), x]
-        rounds = fits(self._state, x, d, self._taps(), self.is_complex, is_thorough=True)
+        rounds = fits(
+            state, np.r_[np.zeros(self.length - 1), x], d, self._taps(), self.is_complex, is_thorough=True
+        )
         for done, fit in enumerate(islice(rounds, _THOROUGH_ROUNDS), 1):
             self._adopt(fit)
             progress(done * len(d) // parts, len(d))
-        self._state.scalars["moving_share"] = 0
+        state.scalars["moving_share"] = 0
+        taps = likelier_taps(x, d, self.cir, state.rows[KEPT].sum())
+        state.vectors[STILL, :, : self.length] = taps.real, -taps.imag
         progress(len(d), len(d))
 
     def _refit(self) -> None:

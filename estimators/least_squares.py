@@ -72,7 +72,7 @@ def _correction(x: Signal, errors: Signal, length: int) -> Signal:
         if not curvature > 0:
             break
         step = size / curvature
-        if not step * size > 0.01 * unexplained / len(x):
+        if not step * size > 0.01 * max(unexplained, 0) / len(x):
             break
         correction, gradient = correction + step * direction, gradient - step * product
         unexplained, earlier, size = unexplained - step * size, size, _energy(gradient)

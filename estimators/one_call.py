@@ -40,8 +40,10 @@ def estimate(
     x, d = (signal.astype(np.result_type(signal, np.float64)) for signal in checked_signals(x, d))
     if not x.any():
         raise InputError("x is empty or all zeros, so d says nothing about the channel; pass the sent signal")
-    if estimator.name == "RSKF" and np.count_nonzero(x) < 3:
-        raise InputError("with under 3 non-zero samples in x, RSKF cannot tell taps from impulses; use OMP")
+    if estimator.name in ("RSKF", "DSKF") and np.count_nonzero(x) < 3:
+        raise InputError(
+            f"with under 3 non-zero samples in x, {estimator.name} cannot tell taps from impulses; use OMP"
+        )
     block = max(256, 4 * estimator.length)
     d_rms = _block_rms(d, block)
     x_level, d_level = _levels(_block_rms(x, block), d_rms)

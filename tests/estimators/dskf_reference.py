@@ -99,7 +99,7 @@ class Reference:
         self.y, self.y_power = np.r_[y, self.y[4:-B]], np.r_[scale * abs(y) ** 2, self.y_power[4:-B]]
         decided = max(self.kept.sum() / (self.length + 4), 0.2)
         gradient = past.conj() @ new / (np.sum(abs(self.x[: B + 4]) ** 2) + 1e-300)
-        self.predictor = (self.predictor + gradient / 32) / (1 + 0.3 * (1 - decided) / decided / 32)
+        self.predictor = (self.predictor + gradient / 16) / (1 + 0.3 * (1 - decided) / decided / 16)
 
     def learn(self, d, whole, alone, still):
         self.blocks += 1

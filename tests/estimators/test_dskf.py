@@ -101,7 +101,9 @@ def test_the_levels_of_x_and_d_do_not_matter(is_complex):
     x, d, taps = eventful(16, is_complex)
     plain = deviations(x, d, taps)
     for sent, gain in (1e-6, 1e12), (1e6, 1e-12), (1e-30, 1), (3e4, 1e26):
-        np.testing.assert_allclose(deviations(sent * x, sent * gain * d, gain * taps), gain**2 * plain, rtol=1e-5)
+        np.testing.assert_allclose(
+            deviations(sent * x, sent * gain * d, gain * taps), gain**2 * plain, rtol=1e-5
+        )
 
 
 @pytest.mark.parametrize(("motion", "lead"), [(turning, 4), (fading, 2)])
@@ -241,6 +243,19 @@ def test_estimate_comes_close_to_least_squares_on_any_sounding(kind, count):
         ours.append(np.linalg.norm(estimators.estimate(x, d, 32, "DSKF") - taps) ** 2)
         theirs.append(least_squares_deviation(x, d, taps))
     assert decibels(ours) < decibels(theirs) + 3
+
+
+def test_estimate_does_not_take_the_taps_of_a_short_code_for_impulses():
+    x, gaps = np.r_[1, 1, 1, 1, 1, -1, -1, 1, 1, -1, 1, -1, 1, np.zeros(100)], []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        taps = unit_taps(rng, 32, is_complex=False)
+        d = send(x, taps) + 0.01 * rng.standard_normal(len(x))
+        ours = np.linalg.norm(estimators.estimate(x, d, 32, "DSKF") - taps) ** 2
+        gaps.append(decibels(ours / least_squares_deviation(x, d, taps)))
+    assert np.percentile(gaps, 90) < 1  # About one in twenty still takes a tap for impulses.
+    with pytest.raises(ValueError, match="DSKF cannot tell taps from impulses"):
+        estimators.estimate([1, 0, 0, 0], [0, 3, 0, 0], 3, "DSKF")
 
 
 @pytest.mark.parametrize("where", ["x", "d"])

@@ -15,7 +15,7 @@ from estimators.kernels.dskf.state import (
 )
 from estimators.kernels.vectors import squared
 
-_STEP = 1 / 32
+_STEP = 1 / 16
 # Whitening costs a lone tap precision. So it stops at a floor under the input's spectrum: this share of its
 # power, times the odds against a tap's being decided by the data.
 _FLOOR, _LEAST_DECIDED = 0.3, 0.2
