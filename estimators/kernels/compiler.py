@@ -10,7 +10,6 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.core.compiler import Compiler
 
 SIGNAL = types.Array(types.complex128, 1, "C", readonly=True)
 TRUTH = types.Array(types.complex128, 2, "C", readonly=True)
@@ -24,24 +23,10 @@ MATRIX = types.float64[:, ::1]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-class _PartCompiler(Compiler):
-    """Leaves optimising to the kernel that a part ends up in.
-
-    Numba would optimise a part again inside each part above it, and has no option against that. Its own ways
-    to inline take a quarter to a half longer to compile. If it renames the method, only that time is lost.
-    """
-
-    def define_pipelines(self) -> Any:
-        library = self.state.targetctx.codegen().create_library(self.state.func_id.func_qualname)
-        library._optimize_final_module = lambda: None
-        self.state.library = library
-        return super().define_pipelines()
-
-
 def part(function: Callable[..., Any]) -> Any:
     """Compile a helper into the kernels that call it. Python cannot call it."""
     options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
-    return numba.njit(pipeline_class=_PartCompiler, **options)(function)
+    return numba.njit(**options)(function)
 
 
 def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Any]:
