@@ -54,7 +54,7 @@ _ENTRIES: dict[str, _Entry] = {}
 
 
 def algorithm(
-    name: str, spelled_out: str = "", **ranges: Range
+    name: str, spelled_out: str, **ranges: Range
 ) -> Callable[[Callable[Arguments, Estimator]], Callable[Arguments, Estimator]]:
     """List a factory under a name. Its body gets checked arguments, with defaults fitted to the length.
 
@@ -64,7 +64,7 @@ def algorithm(
     def register(compose: Callable[..., Estimator]) -> Callable[..., Estimator]:
         defaults = {key: item.default for key, item in inspect.signature(compose).parameters.items()}
         del defaults["length"]
-        _ENTRIES[_folded(name)] = _Entry(name, spelled_out or name, compose, defaults, RANGES | ranges)
+        _ENTRIES[_folded(name)] = _Entry(name, spelled_out, compose, defaults, RANGES | ranges)
 
         @functools.wraps(compose)
         def factory(length: int, **given: Any) -> Estimator:

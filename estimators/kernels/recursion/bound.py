@@ -13,10 +13,9 @@ _MOST_SHRINKAGE = 1e10
 # The ceiling is never below this many times P(0), which P passes while the delay line fills.
 _HEADROOM = 2.0
 # Taps learned from a faint input are mostly noise. When the input then leaps, their errors are so large that
-# an error weight would reject every sample for good. A leap is a rise of ‖u‖² above its level by this factor,
-_LEAP = 16.0
-# with uᴴP u, which is how much the taps magnify the noise, above this.
-_MOST_NOISE_GAIN = 100.0
+# an error weight would reject every sample for good. In a leap, ‖u‖² rises above its level by the first
+# factor, and uᴴP u, which is how much the taps magnify the noise, passes the second.
+_LEAP, _MOST_NOISE_GAIN = 16.0, 100.0
 
 
 @part

@@ -168,7 +168,7 @@ def filter_block(
     state = State(scalars, matrix, vectors, history, samples, taps, noise_mixture, tap_mixture)
     for n in range(len(x)):
         scalars.silent = scalars.silent + 1 if x[n] == 0 else 0
-        pause = scalars.silent - scalars.length  # for so long the delay line has been empty
+        pause = scalars.silent - scalars.length  # samples since the delay line emptied
         is_new = pause <= 0
         errors[n] = _record(state, x[n], d[n]) if is_new else d[n]
         # A pause adds no sample and no drift, but a young filter uses it to settle.
