@@ -8,5 +8,5 @@ tuning_trials: 4
 estimators:
   - {name: IPNLMS, tune: {step: [0.1, 0.25, 0.5]}}
   - DSKF
-  - {name: direct-RLS, feedback: 200, tune: {forgetting: [0.997, 0.999, 0.9997]}}
+  - {name: direct-RLS, feedback: 200, tune: {forgetting: [0.998, 0.9995, 1]}}
   - oracle

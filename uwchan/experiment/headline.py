@@ -61,8 +61,8 @@ def rival_losses(result: xr.Dataset, metric: Metric) -> xr.DataArray:
 
 
 def rate_text(rate: float, high: float) -> str:
-    """With no failure seen, the upper limit. A limit above a half says nothing, so that is a plain 0."""
-    if not rate and high < 0.5:
+    """With no failure seen, the upper limit. A `high` of 1 asks for the plain number."""
+    if not rate and high < 1:
         return f"< {rate_text(high, high)}"
     return f"{rate:.2g}" if not 0 < rate < 0.01 else f"{rate:.1e}".replace("e-0", "e-").replace("-", "−")
 

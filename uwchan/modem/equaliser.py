@@ -8,6 +8,7 @@ unbiased output has an SNR of γ − 1, which is Salz's bound.
 from typing import NamedTuple
 
 import numpy as np
+from scipy import fft
 
 # The forward filters outlast the channel, by more where its spectrum has nulls that are deep at this SNR.
 FEWEST_SPANS, MOST_SPANS, SHORTEST_SPAN = 3, 100, 64
@@ -27,8 +28,6 @@ class Equaliser:
     """Keeps the size of its FFTs, which doubles whenever the forward filters do not fit in it."""
 
     def __init__(self, taps: int) -> None:
-        from scipy import fft
-
         span = max(taps, SHORTEST_SPAN)
         self.size, self._largest = fft.next_fast_len(FEWEST_SPANS * span, real=True), MOST_SPANS * span
 
@@ -36,8 +35,6 @@ class Equaliser:
         self, heard: np.ndarray, echoes: np.ndarray, taps: np.ndarray, noise: np.ndarray, count: int
     ) -> Equalised:
         """The forward filters' output for the first `count` symbols of `heard` less `echoes`."""
-        from scipy import fft
-
         size, weights = self.size, (1 / np.sqrt(noise, dtype=np.float32))[:, None]
         window = heard[:, :size] * weights
         window[:, : echoes.shape[1]] -= echoes * weights
@@ -63,8 +60,6 @@ def echoes_of(past: np.ndarray, snapshots: np.ndarray, shares: np.ndarray) -> np
 
     The taps at each of those samples are a mix of `snapshots`, with a row of `shares` for each.
     """
-    from scipy import fft
-
     size = fft.next_fast_len(2 * past.size + 1, real=True)
     spectra = fft.fft(snapshots, size)
     spectra *= fft.fft(past, size)

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+import estimators
 from uwchan.modem.equaliser import Equaliser, echoes_of
 from uwchan.modem.followers import Follower
 from uwchan.modem.impulses import impulses, mended
+from uwchan.modem.kernels import decide_block
+from uwchan.modem.pace import MOST_PASSES, block_lengths
 from uwchan.modem.packet import Outputs, Packet
 
 NOISE_MEMORY = 256  # symbols
@@ -15,21 +18,11 @@ NOISE_MEMORY = 256  # symbols
 QUIETEST_NOISE, LOUDEST_NOISE = 1e-7, 1e3
 # What the change of the taps within a block may add to the noise, as a share of it.
 MOST_CHANGE = 0.01
-# Nominal seconds for a block, and for each tap of each hydrophone in it.
-BLOCK_SECONDS, TAP_SECONDS = 1.5e-4, 1.5e-7
 # A packet is received again if that would leave less than this share of its noise.
-MOST_PASSES, WORTH_A_PASS = 3, 0.9
+WORTH_A_PASS = 0.9
 
-
-def block_lengths(taps: int) -> tuple[int, int]:
-    """The fewest and most symbols between equalisers. They grow with the taps, to spread the cost of FFTs."""
-    most = 16 * max(taps // 128, 1)
-    return min(max(taps // 8, 2), most), most
-
-
-def symbol_seconds(taps: int, hydrophones: int) -> float:
-    """The nominal time of one pass over a symbol, without the estimators'."""
-    return (BLOCK_SECONDS + TAP_SECONDS * taps * hydrophones) / block_lengths(taps)[1]
+# Forecasts have a kernel of their own, which is compiled here with the receiver's.
+estimators.create("DSKF", 1).predict(0)
 
 
 @np.errstate(all="ignore")
@@ -51,8 +44,6 @@ def _one_pass(packet: Packet, follower: Follower) -> tuple[Outputs, slice, np.nd
 
     Also gives the span of samples that it went through, and what its decisions and forecasts make of them.
     """
-    from uwchan.modem.kernels import decide_block
-
     taps, heard = packet.taps, packet.heard.astype(np.complex64)
     sent = np.pad(packet.known, (taps - 1, packet.symbols - packet.known.size))
     estimates, snr = np.zeros(packet.symbols, complex), np.zeros(packet.symbols)
@@ -73,6 +64,7 @@ def _one_pass(packet: Packet, follower: Follower) -> tuple[Outputs, slice, np.nd
             shares = np.ones_like(moving[:1])
         elif fewest < most:
             speed = np.sum(np.abs(snapshots[1] - snapshots[0]) ** 2 / noise[:, None]) / (horizons[1] - 1) ** 2
+            # A steady change strays from its middle value by count²/12 of a sample's, in the mean square.
             count = int(np.fmax(fewest, np.fmin(np.sqrt(12 * MOST_CHANGE / speed), most)))
         stop = min(start + count, packet.training if start < packet.training else packet.symbols)
         span, count = slice(start, stop), stop - start
@@ -85,16 +77,8 @@ def _one_pass(packet: Packet, follower: Follower) -> tuple[Outputs, slice, np.nd
         decisions, known = sent[taps - 1 :][span], packet.known.size - start
         explained[:, span][:, : taps - 1] = echoes[:, :count]
         estimates[span], snr[span] = forward, believed
-        decide_block(
-            feedback.astype(complex),
-            believed,
-            packet.points,
-            met,
-            known,
-            estimates[span],
-            decisions,
-            explained[:, span],
-        )
+        filled = estimates[span], decisions, explained[:, span]
+        decide_block(feedback.astype(complex), believed, packet.points, met, known, *filled)
         errors = np.mean(np.abs(heard[:, span] - explained[:, span]) ** 2, axis=1)
         level = np.fmax(np.fmin(errors, LOUDEST_NOISE * power), QUIETEST_NOISE * power)
         noise += (level - noise) * count / max(min(stop - first, NOISE_MEMORY), count)

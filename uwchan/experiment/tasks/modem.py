@@ -23,8 +23,8 @@ from uwchan.modem import measures
 from uwchan.modem.constellations import CONSTELLATIONS
 from uwchan.modem.direct import DirectReceiver, DirectRls
 from uwchan.modem.followers import TRUTH_STEP, Estimates, TrueTaps
+from uwchan.modem.pace import MOST_PASSES, symbol_seconds
 from uwchan.modem.packet import Outputs, Packet
-from uwchan.modem.receiver import MOST_PASSES, receive, symbol_seconds
 
 DIRECT = "direct-RLS"
 KEPT_SYMBOLS = 500
@@ -58,7 +58,7 @@ class Reception(Task):
     }
     pass_mark = _BER, 0.01
     draws = PacketDraws
-    kernels = "uwchan.modem.kernels"
+    kernels = "uwchan.modem.receiver"
     sample_name = "Symbol"
     facts: ClassVar[Mapping[str, Variable]] = {
         "hydrophones": Variable((), 0, "1", "hydrophones that the receiver combines"),
@@ -149,6 +149,8 @@ class Reception(Task):
             self._ready.add(method.key)
 
     def _receive(self, trial: PacketTrial, packet: Packet, method: Method) -> Outputs:
+        from uwchan.modem.receiver import receive
+
         if _is(method, DIRECT):
             return self._direct(method).receive(packet)
         if _is(method, "oracle"):
