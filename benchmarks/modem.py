@@ -41,7 +41,7 @@ PACKET = {"training": 500, "symbols": 4000}
 def measure() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "channel.nc")
-        for figures in (_against_salz, _on_a_vehicle, _in_impulses, _speed):
+        for figures in (_against_salz, _on_a_vehicle, _on_harder_channels, _in_impulses, _speed):
             yield from figures(file)
 
 
@@ -74,6 +74,20 @@ def _on_a_vehicle(file: Path) -> Iterator[Figure]:
         for feedback, target in (("decisions", ">= 4"), ("known", "")):
             direct = _run(file, modem | {"feedback": feedback}, TUNED_DIRECT)["output_snr_db"].item()
             yield f"DSKF ahead of tuned direct-RLS, fed {feedback}: {where}", dskf - direct, "dB", target
+
+
+def _on_harder_channels(file: Path) -> Iterator[Figure]:
+    swell = {"receiver_velocity_m_s": 0.3, "wave_height_rms_m": 0.02, "wave_period_s": 3}
+    cases = {
+        "a vehicle at 1,000 taps": LONG | VEHICLE | {"receiver": {"depth_m": 55, "range_m": 2000}},
+        "swell": {"motion": {"duration_s": 8} | swell},
+        "a wind of 5 m/s": {"motion": {"duration_s": 4, "wind_speed_m_s": 5}},
+    }
+    for words, keys in cases.items():
+        write_channel(simulate(SHALLOW | keys), file)
+        result = _run(file, {}, "oracle", "DSKF", trials=4)
+        for name, snr_db in result["output_snr_db"].to_series().items():
+            yield f"Output SNR of {name} with {words}", snr_db, "dB", ""
 
 
 def _in_impulses(file: Path) -> Iterator[Figure]:

@@ -165,6 +165,16 @@ def test_sweeps_and_tuning_apply_and_no_errors_is_a_limit():
     assert dict(result_figures(result))["steady-2"].axes[0].get_yscale() == "log"
 
 
+@pytest.mark.parametrize(("snr_db", "ber"), [(-100, 0.5), (200, 0)])
+def test_no_signal_and_no_noise_both_give_plain_numbers(snr_db, ber):
+    listed = ["RLS", "oracle", "direct-RLS", {"name": "direct-RLS", "label": "fast", "forgetting": 0.9}]
+    modem = {"training": 100, "symbols": 3000}
+    result = packets(channel={"taps": [1, 0]}, modem=modem, snr_db=snr_db, estimators=listed, trials=1)
+    np.testing.assert_allclose(result.ber, ber, atol=0.03 if ber else 0)
+    np.testing.assert_allclose(result.bits_per_symbol, 2 - 4 * ber, atol=0.01)
+    assert result.output_snr_db.notnull().all()
+
+
 OWN = """
 import numpy as np
 

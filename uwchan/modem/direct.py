@@ -57,7 +57,7 @@ class DirectReceiver:
         settings = self.forward, self.forgetting, self.phase_gain
         adapt_directly(heard, packet.points, packet.known.size, sent, *settings, *state, estimates, errors)
         data = slice(packet.training, None)
-        return Outputs(estimates[data], 1 / errors[data] - 1)
+        return Outputs(estimates[data], 1 / errors[data] - 1).unless_lost()
 
 
 def _strongest_delay(packet: Packet, heard: np.ndarray) -> int:

@@ -17,18 +17,11 @@ _ERROR_MEMORY = 256  # symbols
 
 
 @part
-def _nearest(estimate: complex, points: Any) -> complex:
-    best = points[0]
-    for index in range(1, len(points)):
-        if squared(estimate - points[index]) < squared(estimate - best):
-            best = points[index]
-    return best
-
-
-@part
 def _expected(estimate: complex, snr: float, points: Any) -> complex:
     """The symbol's mean given its estimate. A doubtful one is small, so a wrong one does little harm."""
-    least, mean, total = squared(estimate - _nearest(estimate, points)), 0j, 0.0
+    least, mean, total = math.inf, 0j, 0.0
+    for index in range(len(points)):
+        least = min(least, squared(estimate - points[index]))
     for index in range(len(points)):
         likelihood = math.exp(snr * (least - squared(estimate - points[index])))
         mean += likelihood * points[index]
@@ -92,7 +85,7 @@ def adapt_directly(
         # Least squares shrinks its output by its mean squared error.
         outputs[n], mean_errors[n] = output * (1 / (1 - mean_error)), mean_error
         if n >= known:
-            sent[feedback + n] = _nearest(outputs[n], points)
+            sent[feedback + n] = _expected(outputs[n], 1 / mean_error - 1, points)
         error = sent[feedback + n] - output
         mean_error += (squared(error) - mean_error) / min(n / 4 + 2, _ERROR_MEMORY)
         mean_error = min(max(mean_error, 1e-12), 0.9)
@@ -105,7 +98,7 @@ def adapt_directly(
         spread = forgetting / scale
         for place in range(size):
             spread += inputs[0, place] * gain[0, place] + inputs[1, place] * gain[1, place]
-        if not spread > 0:  # With next to no noise, rounding can cost the matrix its positiveness.
+        if not 0 < spread < 1e100:  # Inputs that lack noise or power let the matrix grow until it fails.
             set_diagonal(matrix, size, _START / size / scale)
             clear(pending)
             continue

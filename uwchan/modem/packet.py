@@ -27,3 +27,8 @@ class Outputs:
 
     estimates: np.ndarray
     snr: np.ndarray
+
+    def unless_lost(self) -> "Outputs":
+        """With zeros, which say nothing, where a filter has blown up."""
+        is_sane = (np.abs(self.estimates) < 1e30) & np.isfinite(self.snr)
+        return Outputs(np.where(is_sane, self.estimates, 0), np.where(is_sane, self.snr, 0))

@@ -36,7 +36,7 @@ def receive(packet: Packet, new_follower: Callable[[], Follower]) -> Outputs:
         if not after < WORTH_A_PASS * before:
             break
         heard[:, span] = cleaned
-    return outputs
+    return outputs.unless_lost()
 
 
 def _one_pass(packet: Packet, follower: Follower) -> tuple[Outputs, slice, np.ndarray]:
