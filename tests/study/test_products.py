@@ -2,12 +2,13 @@
 
 import os
 import shutil
+import zipfile
 from types import SimpleNamespace
 
 import pytest
 
 import uwchan
-from tests.studies import SHORT, edit, make, small_study
+from tests.studies import REPOSITORY, SHORT, edit, make, small_study
 from uwchan import jobs
 from uwchan.core.errors import InputError, about, plain_errors
 from uwchan.core.progress import progress, reported_to
@@ -54,6 +55,27 @@ def test_a_job_keeps_nothing_if_a_file_changes_under_it(folder, monkeypatch):
     with pytest.raises(InputError, match=r"cast\.csv changed during the run"):
         jobs.run(Dependencies(Study(folder)), product.key, *product.job)
     assert not list(product.folder.parent.iterdir())
+
+
+def test_stilling_a_stored_channel_builds_it_again(folder):
+    scenario = folder / "data/scenarios/a.yaml"
+    with zipfile.ZipFile(REPOSITORY / "tests/released/archive-0.1.0.zip") as archive:
+        scenario.with_name("old.nc").write_bytes(archive.read("released/data/channels/moving.nc"))
+    for text, moves in (("from: old.nc", True), ("from: old.nc\nmotion: null", False)):
+        scenario.write_text(text)
+        make(depends := Dependencies(Study(folder)), depends.channel("a"))
+        assert ("time" in uwchan.open_channel(folder / "results/channels/a.nc").dims) == moves
+
+
+def test_the_loss_map_follows_the_bellhop_where_modes_give_the_taps(folder):
+    (folder / "data/scenarios/a.yaml").write_text(
+        "frequency_hz: 2000\nwater: {depth_m: 20, sound_speed_m_s: 1500}\nseabed: sand\nengine: modes\n"
+        "source: {depth_m: 6}\nreceiver: {depth_m: 9, range_m: 1000}\ntaps: {bandwidth_hz: 100}\n"
+    )
+    (folder / "bellhop.exe").touch(0o755)
+    built_in, own = (Dependencies(Study(folder, {"bellhop": name})) for name in ("pelagic", "bellhop.exe"))
+    assert built_in.cut("a") == own.cut("a")
+    assert built_in.views("a") != own.views("a")
 
 
 def test_a_scenario_cannot_start_from_its_own_result(folder):

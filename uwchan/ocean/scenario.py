@@ -148,7 +148,8 @@ class Scenario(Model):
 
     def content(self) -> dict[str, Any]:
         """Plain data that decides the channel: a `Path` stands for its content, and a grid is its cut."""
-        keys = self.model_dump(by_alias=True, exclude_none=True, exclude={"title"})
+        keys = self._keys()
+        del keys["title"]
         if self.water:
             keys["water"] |= field_files.without_grids(self.water, self.site)[0]
         return keys
@@ -163,7 +164,12 @@ class Scenario(Model):
 
     def resolved(self) -> dict[str, Any]:
         """The scenario as plain data, with defaults filled in and no absolute path."""
-        return _plain(self.model_dump(by_alias=True, exclude_none=True), self._folder)
+        return _plain(self._keys(), self._folder)
+
+    def _keys(self) -> dict[str, Any]:
+        """Without those that are null, but for a `motion` that stills a stored channel."""
+        stills = {"motion": None} if self.is_stored and "motion" in self.model_fields_set else {}
+        return stills | self.model_dump(by_alias=True, exclude_none=True)
 
     def drawn(self) -> dict[str, NDArray[np.float64]]:
         """Each varied key's value in each member."""

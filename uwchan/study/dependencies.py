@@ -17,6 +17,7 @@ from uwchan.core.fingerprints import fingerprint, tool_versions
 from uwchan.experiment.plan import Batch, plan
 from uwchan.experiment.tasks import TASKS
 from uwchan.ocean.field_files import surroundings
+from uwchan.propagation.engines import find_program
 from uwchan.study.folder import Study
 from uwchan.study.products import Product
 
@@ -99,7 +100,8 @@ class Dependencies:
     def views(self, scenario: str) -> Product:
         """The loss map and the eigenrays."""
         problems = [self._problem(scenario, name) for name in self.study.engines(scenario)]
-        return self._product(("views", scenario), "solve", [], problems[:1])
+        program = find_program(self.study.bellhop)  # it draws them even where modes give the taps
+        return self._product(("views", scenario), "solve", [], problems[:1], program)
 
     # From an experiment to its result
 
