@@ -1,16 +1,19 @@
 import csv
 import shutil
 import zipfile
+from pathlib import Path
 
 import bagit
 import numpy as np
 import pytest
 from ruamel.yaml import YAML
+from scipy.io import wavfile
 
 from tests.studies import SHORT, edit, small_study, snakemake
-from uwchan.archive import bag, build
+from uwchan.archive import bag, build, rerun
 from uwchan.archive.provenance import citation
 from uwchan.archive.verify import verify_archive
+from uwchan.experiment.results import run_experiment, write_results
 from uwchan.study.folder import Study
 
 pytestmark = pytest.mark.xdist_group("archive")
@@ -134,6 +137,39 @@ def test_a_rerun_is_identical_and_runs_its_code_only_if_told(archive, run_code, 
     assert dict(verdict.differences) == dict.fromkeys(["=cast", "short", "mine"], -np.inf)
     assert verdict.not_run == ([] if run_code else ["ours"])
     assert (tmp_path / "ran").exists() == run_code
+
+
+def test_a_rerun_never_works_inside_the_archive(archive, monkeypatch):
+    """In a notebook, Python imports from the current folder."""
+    folders, run = [], rerun.run_experiment
+    monkeypatch.setattr(rerun, "run_experiment", lambda *given: folders.append(Path.cwd()) or run(*given))
+    verify_archive(archive, rerun=True)
+    assert folders == [Path.cwd()]
+
+
+def test_files_keep_their_places_in_data_and_swept_ones_from_outside_verify(study, tmp_path):
+    folder = shutil.copytree(study.data.parent, tmp_path / "study")
+    places = {"kept": "recordings/a.wav", "moved": "../../b.wav", "taken": "nmsd/c.wav"}
+    for seed, (name, place) in enumerate(places.items()):
+        (folder / "data" / place).parent.mkdir(exist_ok=True)
+        wavfile.write(folder / "data" / place, 8000, np.random.default_rng(seed).normal(0, 0.1, 2000))
+        (folder / f"data/experiments/{name}.yaml").write_text(
+            f"channel: {{taps: [1]}}  # mine\ntrials: 2\nsamples: 100\nestimators: [LMS]\n"
+            f"noise: {{file: ../{place}}}\nsweep: {{noise.file: [../{place}]}}\n"
+        )
+    copy = Study(folder)
+    for name in places:
+        result = run_experiment(copy.experiment_files[name])
+        write_results(
+            result, copy.result_file(name), copy.result_file(name).with_suffix(".csv"), tmp_path / "t"
+        )
+    payload = build._experiments(copy, list(places), False)
+    assert payload["experiments/kept.yaml"] == copy.experiment_files["kept"]
+    assert payload["recordings/a.wav"] == folder / "data/recordings/a.wav"
+    assert "nmsd/c.wav" not in payload
+    payload |= build._channels(copy, ["short"], tmp_path) | {"config.yaml": b"name: a"}
+    bag.write_bag(tmp_path / "a.zip", "a", payload, {})
+    assert verify_archive(tmp_path / "a.zip", rerun=True).results == dict.fromkeys(places, -np.inf)
 
 
 def test_a_result_that_its_experiment_does_not_give_fails(unzipped, tmp_path):

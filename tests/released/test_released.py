@@ -4,6 +4,7 @@ The files beside this one were written by that release. Never make them again.
 """
 
 import io
+import re
 import shutil
 import subprocess
 import tarfile
@@ -17,6 +18,7 @@ import xarray as xr
 import uwchan
 from tests.manual import blocks, build_channels, run_examples
 from tests.studies import REPOSITORY
+from uwchan.archive.bag import write_bag
 from uwchan.archive.verify import verify_archive
 from uwchan.report.facts import channel_summary
 
@@ -63,6 +65,31 @@ def test_its_examples_run_unchanged(page, release, tmp_path, monkeypatch):
 
 def test_its_archive_is_whole():
     assert list(verify_archive(ARCHIVE).channels) == CHANNELS
+
+
+def test_a_rerun_of_its_archive_puts_every_difference_down_to_changed_defaults():
+    with pytest.raises(uwchan.InputError, match="a new run differs") as caught:
+        verify_archive(ARCHIVE, rerun=True)
+    pattern = r"(\S+): by \S+ dB, all from changed defaults\n +It is the same with the old ones: (.*)"
+    explained = dict(re.findall(pattern, str(caught.value)))
+    assert list(explained) == TRACED
+    assert explained["from-arr"] == "taps.gains: carrier"
+    assert explained["scenario-1"] == "water.absorption: thorp, beams.count: 4000, beams.step_m: 10.0"
+
+
+@pytest.mark.parametrize(
+    ("speed", "words"),
+    [
+        (1548.4, r"by \S+ dB, \d\d?% of it from changed defaults\n +It differs by"),
+        (1425, r"refused \(.*salinity.*\), because of changed defaults"),
+    ],
+)
+def test_changed_defaults_do_not_hide_another_difference(channels, tmp_path, speed, words):
+    scenario = (channels.parent / "scenarios/scenario-1.yaml").read_text().replace("1548.52", str(speed))
+    files = {"scenarios/a.yaml": scenario.encode(), "channels/a.nc": channels / "scenario-1.nc"}
+    write_bag(tmp_path / "edited.zip", "edited", files, {})
+    with pytest.raises(uwchan.InputError, match=words):
+        verify_archive(tmp_path / "edited.zip", rerun=True)
 
 
 @pytest.mark.parametrize("name", CHANNELS)

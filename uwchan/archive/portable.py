@@ -1,6 +1,7 @@
 """Scenarios and experiments with the files that they name, laid out so that they need nothing outside."""
 
 import os
+import posixpath
 from collections.abc import Iterator, Mapping
 from io import BytesIO
 from pathlib import Path
@@ -14,13 +15,19 @@ from uwchan.core.inputs import read_yaml
 from uwchan.experiment.model import Experiment
 from uwchan.study.folder import Study
 
+# What the archive itself puts in `data/`, in lower case.
+_TAKEN = (
+    *("arrivals", "channels", "nmsd", "catalogue.csv", "citation.cff", "config.yaml"),
+    *("readme.md", "report.html", "requirements.txt", "versions.json"),
+)
+
 
 def scenario_files(study: Study, name: str) -> dict[str, Content]:
     """By their places under `data/`. A grid is replaced by its cut."""
     path = study.scenario_files[name]
     cut, tables = study.scenario(name).without_grids()
     files: dict[str, Content] = {place: text.encode() for place, text in tables.items()}
-    places = _places(path.parent, study.named_files(name))
+    places = _places(study.data, path.parent, study.named_files(name))
     return _with_its_files(path, f"scenarios/{name}", _with_water(read_yaml(path), cut), places, files)
 
 
@@ -32,7 +39,8 @@ def experiment_files(study: Study, name: str) -> dict[str, Content]:
     for method in {each.key: each for point in experiment.points for each in point.methods.values()}.values():
         if method.file:
             code.setdefault(method.file.resolve(), set()).update(paths_in(method.identity()))
-    places = _places(folder, sorted(named_files(experiment) - set().union(*code.values()) | code.keys()))
+    named = sorted(named_files(experiment) - set().union(*code.values()) | code.keys())
+    places = _places(study.data.resolve(), folder, named)
     for main, files in code.items():
         # Python looks beside a class's file first, so a module from elsewhere is found there too.
         places |= {file: (Path(places[main]).parent / _import_path(file, main)).as_posix() for file in files}
@@ -63,16 +71,17 @@ def _with_its_files(
     """The user's own file, comments and all, unless it has to be rewritten."""
     portable = _renamed(content, path.parent, {file.resolve(): place for file, place in places.items()})
     files = more | {place: file for file, place in places.items()}
-    beside = {f"{stem.rpartition('/')[0]}/{place}": file for place, file in files.items()}
+    beside = {posixpath.normpath(f"{stem}/../{place}"): file for place, file in files.items()}
     return beside | {f"{stem}.yaml": path if portable == read_yaml(path) else as_yaml(portable)}
 
 
-def _places(folder: Path, files: list[Path]) -> dict[Path, str]:
-    """Each file's path from `folder`. Those from elsewhere move in under `files/`."""
+def _places(data: Path, folder: Path, files: list[Path]) -> dict[Path, str]:
+    """Each file's path from `folder`. Those in `data` stay where they are; others move in under `files/`."""
     places = {}
     for file in files:
-        if file.is_relative_to(folder) and ".." not in file.relative_to(folder).parts:
-            places[file] = file.relative_to(folder).as_posix()
+        tops = {Path(os.path.relpath(each, data)).parts[0].lower() for each in (file, folder)}
+        if tops.isdisjoint(("..", *_TAKEN)):
+            places[file] = Path(os.path.relpath(file, folder)).as_posix()
         else:
             # A .env finds its companions by name in its own folder, so files that share a folder still do.
             neighbours = [other for other in files if other.parent == file.parent]

@@ -1,6 +1,10 @@
-"""Running an unpacked archive's scenarios and experiments again, and measuring what differs."""
+"""Running an unpacked archive's scenarios and experiments again, and measuring what differs.
+
+The unpacked copy is scratch: a YAML file in it is rewritten to say what is run.
+"""
 
 import contextlib
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,15 +12,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from uwchan.archive.portable import named_files
+from uwchan.archive.defaults import former_defaults
+from uwchan.archive.portable import as_yaml, named_files
 from uwchan.channel.build import simulate
 from uwchan.core.errors import InputError
-from uwchan.core.inputs import read_yaml
+from uwchan.core.inputs import read_yaml, validate
 from uwchan.experiment.methods.own_code import refusing_code
 from uwchan.experiment.model import load_experiment
 from uwchan.experiment.results import run_experiment
+from uwchan.experiment.sweep import with_value
 from uwchan.experiment.variables import task_of
-from uwchan.ocean.scenario import load_scenario
+from uwchan.ocean.scenario import Scenario, load_scenario
 from uwchan.study.folder import Study
 
 
@@ -33,6 +39,17 @@ def channel_difference_db(scenario: Path, archived: xr.Dataset, payload: Path, b
     return _relative_db(after, before)
 
 
+def restore_defaults(scenario: Path, archived: xr.Dataset) -> dict[str, Any]:
+    """Write into a scenario the values that were defaults when it was archived, and return them."""
+    # Not loaded, since today's defaults may be what refuses it.
+    keys = read_yaml(scenario)
+    former = former_defaults(validate(Scenario, keys, scenario, scenario.parent), archived)
+    for key, value in former.items():
+        keys = with_value(keys, key.split("."), value)
+    scenario.write_bytes(as_yaml(keys))
+    return former
+
+
 def result_difference_db(study: Study, name: str, run_code: bool) -> tuple[float | None, list[str]]:
     """That of the estimator whose trials differ most, on the archived channels, and those left unrun."""
     file = study.experiment_files[name].resolve()
@@ -41,18 +58,24 @@ def result_difference_db(study: Study, name: str, run_code: bool) -> tuple[float
         return None, left_out
     payload, trials = study.data.resolve(), study.settings.trials
     channels = {scenario: payload / "channels" / f"{scenario}.nc" for scenario in study.scenario_files}
-    # A mapping names its files from the current folder.
-    with contextlib.chdir(file.parent), contextlib.nullcontext() if run_code else refusing_code():
-        _keep_inside(file, named_files(load_experiment(content, list(channels), trials)), payload)
-        new = run_experiment(content, channels, trials)
+    # Never change into the archive's folder: Python may import from the current one.
+    file.write_bytes(as_yaml(content))
+    with contextlib.nullcontext() if run_code else refusing_code():
+        _keep_inside(file, named_files(load_experiment(file, list(channels), trials)), payload)
+        new = run_experiment(file, channels, trials)
     old = xr.load_dataset(payload / "nmsd" / f"{name}.nc")
     differences = []
     for metric in task_of(old).scalars():
-        pair = xr.align(*(each[metric.variable("trials")] for each in (new, old)), join="outer")
+        pair = xr.align(*(_by_position(each)[metric.variable("trials")] for each in (new, old)), join="outer")
         for label in new["estimator"].values:
             after, before = xr.broadcast(*(each.sel(estimator=label).fillna(0) for each in pair))
             differences.append(_relative_db(after, before))
     return float(np.max(differences)), left_out
+
+
+def _by_position(result: xr.Dataset) -> xr.Dataset:
+    """A swept file's label is its path, which changes if the archive has moved the file."""
+    return result.assign_coords({key: range(result.sizes[key]) for key in json.loads(result.attrs["swept"])})
 
 
 def _without_own(content: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:

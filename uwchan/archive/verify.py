@@ -5,6 +5,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
 from uwchan.archive.bag import unpack_bag
@@ -47,28 +48,56 @@ def verify_archive(
 
 
 def _verdict(study: Study, rerun: bool, bellhop: str, run_code: bool) -> Verdict:
-    from uwchan.archive.rerun import channel_difference_db, result_difference_db
+    from uwchan.archive.rerun import result_difference_db
 
-    verdict, versions = Verdict(), {}
+    verdict, versions, faults = Verdict(), {}, []
     for name, file in _stored(study.data / "channels", study.scenario_files).items():
         archived = open_channel(file)
         versions = json.loads(archived.attrs["tool_versions"])
-        scenario = study.scenario_files[name]
-        verdict.channels[name] = (
-            channel_difference_db(scenario, archived, study.data, bellhop) if rerun else None
+        verdict.channels[name], fault = (
+            _rerun_channel(study, name, archived, bellhop) if rerun else (None, "")
         )
+        faults += [f"{name}: {fault}"] if fault else []
     if not verdict.channels:
         raise InputError("it holds no channels/*.nc, so it is not a uwchan archive")
     for name, file in _stored(study.data / "nmsd", study.experiment_files).items():
         xr.open_dataset(file, engine="netcdf4").close()
-        verdict.results[name], left_out = result_difference_db(study, name, run_code) if rerun else (None, [])
+        db, left_out = result_difference_db(study, name, run_code) if rerun else (None, [])
+        verdict.results[name] = db
         verdict.not_run += [label for label in left_out if label not in verdict.not_run]
-    # Written so that NaN differs.
-    if lines := [f"{name}: by {db:.1f} dB" for name, db in verdict.differences if not db <= SAME_DB]:
+        # Written so that NaN differs.
+        faults += [] if db is None or db <= SAME_DB else [f"{name}: by {db:.1f} dB"]
+    if faults:
         raise InputError(
-            "\n  ".join(["every file is whole, but a new run differs", *lines, *_causes(versions)])
+            "\n  ".join(["every file is whole, but a new run differs", *faults, *_causes(versions)])
         )
     return verdict
+
+
+def _rerun_channel(study: Study, name: str, archived: xr.Dataset, bellhop: str) -> tuple[float, str]:
+    """Its difference and, if that is a real one, words for it and for what changed defaults explain."""
+    from uwchan.archive.rerun import channel_difference_db, restore_defaults
+
+    scenario = study.scenario_files[name]
+    try:
+        db = channel_difference_db(scenario, archived, study.data, bellhop)
+        fault = f"by {db:.1f} dB"
+    except InputError as refusal:
+        db, fault = np.inf, f"refused ({refusal})"
+    if db <= SAME_DB:
+        return db, ""
+    if not (former := restore_defaults(scenario, archived)):
+        return db, fault
+    keys = ", ".join(f"{key}: {json.dumps(value)}" for key, value in former.items()).replace('"', "")
+    try:
+        left = channel_difference_db(scenario, archived, study.data, bellhop)
+    except InputError:
+        return db, f"{fault}\n    It cannot be run with the defaults of its time: {keys}"
+    if left <= SAME_DB:
+        return db, f"{fault}, all from changed defaults\n    It is the same with the old ones: {keys}"
+    share = max(100 - np.ceil(100 * 10 ** ((left - db) / 10)), 0)
+    cause = f"{share:.0f}% of it from" if np.isfinite(db) else "because of"
+    return db, f"{fault}, {cause} changed defaults\n    It differs by {left:.1f} dB with the old ones: {keys}"
 
 
 def _stored(folder: Path, inputs: dict[str, Path]) -> dict[str, Path]:
