@@ -48,6 +48,17 @@ def test_a_receiver_straight_below_in_a_gradient():
     assert abs(gain[0]) == pytest.approx(exact, rel=0.005)
 
 
+@pytest.mark.parametrize("distance", [0, 5])
+def test_a_receiver_almost_straight_below_on_a_slope(distance):
+    water = {"depth_m": [[0, 1000], [100, 1005]]}
+    ends = {"source": {"depth_m": 20}, "receiver": {"depth_m": 500, "range_m": distance}}
+    ((delay, gain),) = links(traced(plain(water=water, **ends)))
+    lengths = np.hypot([480, 520], distance)  # direct, and by the surface
+    assert delay[:2] == pytest.approx(lengths / 1500, abs=2e-7)
+    exact = 10 ** (-thorp_db_per_km(25000) * lengths / 20_000) / lengths
+    assert abs(gain[:2]) == pytest.approx(exact, rel=0.005)
+
+
 def test_a_path_on_the_seam_between_two_fans_is_counted_once():
     scenario = plain(receiver={"depth_m": np.linspace(16, 17.5, 12).tolist(), "range_m": 3})
     for link, depth in zip(links(traced(scenario)), scenario["receiver"]["depth_m"], strict=True):

@@ -64,7 +64,6 @@ def ocean_solver(title: str, frequency_hz: float, medium: Medium, program: Path 
     ocean = uwapm.create_env2d() | {
         "name": title,
         "frequency": frequency_hz,
-        "depth": medium.depths[-1] if medium.is_flat else medium.track,
         "soundspeed": _sound_speed(medium),
         "soundspeed_interp": uwapm.linear,  # the default, a spline, overshoots
         "bottom_soundspeed": below.sound_speed_m_s,
@@ -84,7 +83,10 @@ def ocean_solver(title: str, frequency_hz: float, medium: Medium, program: Path 
         return reflection_table(medium, frequency_hz)
 
     def run(shot: Shot, stem: Path) -> Any:
+        # A receiver almost straight below is traced a little way off, which may be past the track's end.
+        reach = max(medium.track[-1, 0], shot.receiver_ranges.max())
         env = ocean | {
+            "depth": medium.depths[-1] if medium.is_flat else medium.up_to(reach).track,
             "tx_depth": shot.source_depths,
             "tx_directionality": shot.pattern_db,
             "rx_depth": shot.receiver_depths,
