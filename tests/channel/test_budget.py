@@ -104,6 +104,10 @@ def test_a_stored_channel_keeps_its_levels_or_takes_new_ones(tmp_path):
     assert float(louder["snr_db"]) == pytest.approx(float(channel["snr_db"]) + 10)
     wider = uwchan.simulate({"from": file, "taps": {"bandwidth_hz": 4000}})
     assert float(wider["noise_db"]) == pytest.approx(noise_db(10_000, 14_000, 8, 1), abs=0.01)
+    towed = {"duration_s": 0.2, "source_velocity_m_s": 1}
+    for sea, wind in ({}, 8), ({"wind_speed_m_s": 0}, 0), ({"wind_speed_m_s": 3}, 3):
+        moving = uwchan.simulate({"from": file, "taps": {"bandwidth_hz": 4000}, "motion": towed | sea})
+        assert float(moving["noise_db"]) == pytest.approx(noise_db(10_000, 14_000, wind, 1), abs=0.01)
 
 
 def test_waves_make_the_noise_of_the_wind_that_raises_them():

@@ -34,7 +34,9 @@ class Levels:
         typed = scenario.source.level_db if scenario.source else None
         source_db = self.source_db if typed is None else typed
         ambient = scenario.ambient or self.ambient or (None if source_db is None else Ambient())
-        wind = scenario.motion.wind() if scenario.motion else self.wind_m_s
+        motion, wind = scenario.motion, self.wind_m_s
+        if motion and (motion.wind_speed_m_s, motion.wave_height_rms_m) != (None, None):
+            wind = motion.wind()
         return Levels(source_db, ambient, wind)
 
 
