@@ -220,6 +220,20 @@ def test_a_grid_needs_a_site_and_a_range_must_fit_it(tmp_path):
     )
 
 
+def test_a_range_that_was_rounded_up_fits_the_cut_seabed(tmp_path):
+    grid = seabed_grid(tmp_path / "grid.nc", LATITUDES, LONGITUDES, slope(3), ("lat", "lon", "z"))
+    site = {"source": (44.995, 3), "receiver": (45.005, 3)}  # 1111.32 m
+
+    def track(range_m):
+        receiver = {"depth_m": 5, "range_m": range_m}
+        return load_scenario(ordinary(site=site, depth=grid, receiver=receiver)).medium().track
+
+    for typed in 1120, [500, 1120]:
+        assert track(typed)[-1] == pytest.approx([1120, 501], abs=0.01)
+    with pytest.raises(ValueError, match=r"line ends at 1,111 m.*move site\.receiver"):
+        track([500, 1200])
+
+
 def test_a_deeper_profile_completes_a_short_cast(tmp_path):
     glider = str(saved(tmp_path, "depth,speed\n0,1520\n100,1500\n"))
     with pytest.raises(ValueError, match=r"covers only 0 to 100 m of 1000 m.*below"):

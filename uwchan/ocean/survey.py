@@ -9,7 +9,7 @@ from uwchan.core.limits import MAX_PROFILE_VALUES
 from uwchan.ocean import field_files, hydrography
 from uwchan.ocean.blocks import Seabed, TrackFile, Water
 from uwchan.ocean.medium import Medium
-from uwchan.ocean.site import Site
+from uwchan.ocean.site import RANGE_SLACK, Site
 from uwchan.readers.profiles import RESOLUTION_M, Floats, Profile
 from uwchan.readers.tracks import LATE_START, Track, listed_track
 
@@ -68,7 +68,14 @@ def _soundings(water: Water, reach: float, site: Site | None) -> Track:
 def _track(water: Water, reach: float, site: Site | None) -> Floats:
     track = _soundings(water, reach, site)
     ranges, depths = track.ranges, track.depths
-    if ranges[-1] < reach - RESOLUTION_M:
+    if site and abs(ranges[-1] - site.line.length_m) <= RESOLUTION_M:
+        # The soundings were cut along the site's line, whose length may have been typed as a round number.
+        if reach > (1 + RANGE_SLACK) * ranges[-1] + RESOLUTION_M:
+            raise InputError(
+                f"the site's line ends at {ranges[-1]:,.0f} m, before the receiver at {reach:,.0f} m; "
+                "move site.receiver out to the farthest range"
+            )
+    elif ranges[-1] < reach - RESOLUTION_M:
         hint = f" ({track.unit_hint})" if track.unit_hint and ranges[-1] * 20 < reach else ""
         raise InputError(
             f"{track.name} ends at {ranges[-1]:.10g} m, before the receiver at {reach:.10g} m; "
