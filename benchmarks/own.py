@@ -56,17 +56,26 @@ class LeastSquares:
 
 
 def measure() -> Iterator[tuple[str, float, str, str]]:
-    cases = (SignLMS, 64, 10), (SignLMS, 512, 8), (BlockSignLMS, 64, 10), (Rls, 64, 3), (LeastSquares, 64, 10)
+    cases = (
+        (SignLMS, 64, 20),
+        (SignLMS, 512, 20),
+        (BlockSignLMS, 64, 10),
+        (Rls, 64, 3),
+        (LeastSquares, 64, 10),
+    )
     for kind, taps, trials in cases:
         whole = partial(run_experiment, _experiment(kind, taps, trials), workers=1)
-        alone = partial(_alone, kind, taps, trials)
-        times = np.min([[_seconds(whole), _seconds(alone)] for _ in range(REPEATS)], axis=0)
-        yield (
-            f"experiment over a class's own time: {kind.__name__}, {taps} taps",
-            times[0] / times[1],
-            "×",
-            "<= 1.3",
-        )
+        own = {"in one call": partial(_alone, kind, taps, trials, SAMPLES)}
+        if block := getattr(kind, "block_samples", hasattr(kind, "update")):
+            own["in the same calls"] = partial(_alone, kind, taps, trials, int(block))
+        spent, *alone = np.min([list(map(_seconds, [whole, *own.values()])) for _ in range(REPEATS)], axis=0)
+        for how, seconds in zip(own, alone, strict=True):
+            yield (
+                f"experiment over {kind.__name__}'s own time {how}, {taps} taps",
+                spent / seconds,
+                "×",
+                "<= 1.3",
+            )
     run = partial(run_experiment, _experiment(SignLMS, 64, 400))
     one, every = (_seconds(partial(run, workers=count), time.perf_counter) for count in (1, None))
     yield f"speed of a notebook's experiment on {os.cpu_count()} cores over one", one / every, "×", ">= 1.5"
@@ -81,12 +90,14 @@ def _experiment(kind: type, taps: int, trials: int) -> dict[str, Any]:
     }
 
 
-def _alone(kind: Any, taps: int, trials: int) -> None:
-    """The class with nothing round it: one call for a whole trial, or one for each of its lengths."""
+def _alone(kind: Any, taps: int, trials: int, block: int) -> None:
+    """The class with nothing round it. A batch one is fitted at each of its lengths."""
     x, d = np.random.default_rng(1).normal(size=(2, 2 * SAMPLES)).view(complex)
     for _ in range(trials):
         if hasattr(kind, "update"):
-            kind(taps).update(x, d)
+            update = kind(taps).update
+            for sent, received in zip(x.reshape(-1, block), d.reshape(-1, block), strict=True):
+                update(sent, received)
         for count in getattr(kind, "fit_lengths", ()):
             kind(taps).fit(x[:count], d[:count])
 

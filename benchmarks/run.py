@@ -11,6 +11,7 @@ AREAS = (
     "rskf",
     "dskf",
     "experiment",
+    "own",
     "propagation",
     "modes",
     "channel",

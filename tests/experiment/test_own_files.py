@@ -1,12 +1,17 @@
 """The data files beside a user's class."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from tests.experiment.helpers import SMALL, batches, run
-from uwchan import InputError
-from uwchan.archive.portable import named_files
+from tests.studies import small_study
+from uwchan import InputError, run_experiment
+from uwchan.archive.portable import as_yaml, experiment_files, named_files
 from uwchan.experiment.model import load_experiment
+from uwchan.study.folder import Study
 
 TAPS = np.array(SMALL["channel"]["taps"])
 SOURCE = """\
@@ -78,3 +83,20 @@ def test_it_may_not_overwrite_its_input(tmp_path):
     with pytest.raises(InputError, match=r"line 13: it writes unrelated.npy"):
         run(estimators=listed)
     assert not (tmp_path / "unrelated.npy").read_bytes()
+
+
+def test_an_archives_copy_has_its_files_alone_and_gives_the_same_numbers(tmp_path):
+    [_, entry] = mine(tmp_path / "thesis", "np.load(self.weights)")
+    for name, error in (("a.npy", 0.1), ("b.npy", 0.01)):
+        np.save(tmp_path / "thesis" / name, TAPS * (1 + error))
+    study = Study(small_study(tmp_path / "study", {}))
+    keys = SMALL | {"estimators": [entry], "sweep": {"Mine.weights": ["a.npy", "b.npy"]}}
+    (study.data / "experiments/mine.yaml").write_bytes(as_yaml(keys))
+    files = experiment_files(study, "mine")
+    assert sorted(Path(place).name for place in files) == ["a.npy", "b.npy", "mine.py", "mine.yaml"]
+    for place, content in files.items():
+        (copy := tmp_path / "copy" / place).parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(content if isinstance(content, bytes) else content.read_bytes())
+    shutil.rmtree(tmp_path / "thesis")
+    result = run_experiment(tmp_path / "copy/experiments/mine.yaml")
+    np.testing.assert_allclose(result.steady_mean_db[:, 0], [-20, -40])

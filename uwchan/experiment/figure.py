@@ -54,7 +54,7 @@ class Look(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _match_keys(cls, typed: Any) -> Any:  # type: ignore[override]
+    def _match_keys(cls, typed: Any) -> Any:
         if isinstance(typed, Mapping):
             typed = {"colours" if str(key).lower() == "colors" else key: each for key, each in typed.items()}
         return super()._match_keys(typed)  # type: ignore[operator]

@@ -101,7 +101,7 @@ def _examples(draws: Draws, count: int) -> tuple[list[tuple[np.ndarray, ...]], i
             f"{count:,} training draws of {draws.size.samples:,} samples are over the limit of "
             f"{MAX_TRAINING_SAMPLES:,} samples in all; lower `training_trials`"
         )
-    examples = []
+    examples: list[tuple[np.ndarray, ...]] = []
     for trial in map(draws.trial, range(count)):
         for stretch in trial.stretches():
             cir = np.atleast_2d(stretch.taps)[-1]

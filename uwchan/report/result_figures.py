@@ -167,7 +167,9 @@ def _draw_lines(
         drawn = steps if is_fitted else drawn
         curve = part.values[drawn]
         curve = np.where(curve <= metric.highest_drawn, curve, np.nan)
-        axes.plot(part["sample"].values[drawn], curve, **style | ({} if is_fitted else {"marker": ""}))
+        [line] = axes.plot(part["sample"].values[drawn], curve, **style)
+        if not is_fitted:
+            line.set_marker("")
 
 
 def _draw_inset(

@@ -96,6 +96,7 @@ def line_styles(labels: Sequence[str], own: Collection[str] = ()) -> list[dict[s
     dashes = [(0, (8, 1.5)), (0, (2, 1)), (0, (4, 1, 1, 1, 1, 1))]
     spare = zip(cycle(product(dashes, colours)), cycle("osD^v"))
     styles = []
+    dash: Any
     theirs = zip(cycle(product([SOLID, DASHED, DASH_DOT, DOTTED], OWN_COLOURS)), cycle("oDs^v"))
     for name, label in zip(names, labels, strict=True):
         if label in own:

@@ -6,9 +6,8 @@ import itertools
 import math
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +50,7 @@ class OwnClass:
             raise InputError(f"{self.place} has no method update(x, d) or fit(x, d); add one")
         self.is_batch = not streams or finishes
         # How it is fed can be set like a parameter, whether or not the class takes it as one.
-        self._defaults = {LENGTHS: None} if self.is_batch else {BLOCK: 1}
+        self._defaults: dict[str, int | None] = {LENGTHS: None} if self.is_batch else {BLOCK: 1}
         self._defaults |= {TRAINING: 100} if self.learns else {}
         signature = inspect.signature(self._class)
         self._given = {key: parameters[key] for key in self._defaults if key in parameters}
@@ -78,7 +77,7 @@ class OwnClass:
         if value is None or isinstance(value, property):
             return self._defaults[key]
         counts = list(value) if key == LENGTHS and np.iterable(value) else [value]
-        if not all(isinstance(count, Integral) and count > 0 for count in counts):
+        if not all(isinstance(count, int | np.integer) and count > 0 for count in counts):
             raise InputError(f"{key} takes whole numbers above 0, not {value!r:.60}")
         return sorted(map(int, counts)) if key == LENGTHS else int(value)
 
@@ -145,8 +144,11 @@ class OwnTracker:
             self.ends = self._ends()
         self._x = self._d = np.empty(0)
         self._heard = self._fed = 0
-        self._taps: Any = np.zeros(own.length)
+        self._taps = np.zeros(own.length, complex)
         self._is_checked = False
+        # Estimates are scored a few at a time, while they are still in the processor's cache.
+        self._table = np.empty((max(1, SCORED_VALUES // own.length), own.length), complex)
+        self._rows = list(self._table)
 
     @staticmethod
     def seconds(length: int) -> float:
@@ -159,36 +161,35 @@ class OwnTracker:
 
     def update(self, x: np.ndarray, d: np.ndarray) -> None:
         with self._own.guarded():
-            for _ in self._estimates(self._hear(x, d)):
-                pass
+            if (ends := self._hear(x, d)).size:
+                self._estimate(ends, itertools.repeat(self._rows[0]))
 
     def predict(self, samples_ahead: int) -> np.ndarray:
         """The class's own forecast, if it streams and has a `predict`, or else its taps."""
         if self._own.is_batch or not hasattr(self._estimator, "predict"):
-            return np.array(self._taps, complex)
+            return self._taps.copy()
         with self._own.guarded():
             taps = self._estimator.predict(samples_ahead + self._heard - self._fed)
             return np.array(self._checked(taps, "predict(samples_ahead) must return"), complex)
 
     def track(self, x: np.ndarray, d: np.ndarray, truth: np.ndarray) -> np.ndarray:
         """‖h − ĥ‖² after each of the next samples."""
-        first, ends = self._heard, self._hear(x, d)
-        deviations, step = np.empty(x.size), max(1, SCORED_VALUES // self._length)
-        # A run of samples for each estimate, from the sample that completed it.
-        edges = np.concatenate([[0], ends - first - 1, [x.size]])
-        runs = np.diff(edges)
+        first, ends, deviations = self._heard, self._hear(x, d), np.empty(x.size)
+        # Each estimate stands from the sample that completed it.
+        edges = np.append(ends - first - 1, x.size)
+        held = slice(edges[0])
+        deviations[held] = energy(self._taps - (truth if truth.ndim == 1 else truth[held]))
         with self._own.guarded():
-            estimates = itertools.chain([self._taps], self._estimates(ends))
-            for start in range(0, runs.size, step):
-                counts = runs[start : start + step]
-                rows = np.fromiter(estimates, (complex, (self._length,)), counts.size)
-                span = slice(edges[start], edges[start + counts.size])
+            for start in range(0, ends.size, len(self._rows)):
+                own = edges[start : start + len(self._rows) + 1]
+                self._estimate(ends[start : start + len(self._rows)], self._rows)
+                rows, span, counts = self._table[: own.size - 1], slice(own[0], own[-1]), own[1:] - own[:-1]
                 if truth.ndim == 1:
-                    deviations[span] = energy(rows - truth).repeat(counts)
+                    deviations[span] = energy(np.subtract(rows, truth, out=rows)).repeat(counts)
                 else:
                     deviations[span] = energy(rows.repeat(counts, axis=0) - truth[span])
         if ends.size and not self._is_checked and (truth.ndim == 1 or self._heard == self._samples):
-            self._refuse_conjugate(rows[-1], np.atleast_2d(truth)[-1])
+            self._refuse_conjugate(self._taps, np.atleast_2d(truth)[-1])
             self._is_checked = True
         return deviations
 
@@ -205,24 +206,31 @@ class OwnTracker:
         self._x[span], self._d[span], self._heard = x, d, span.stop
         return self.ends[slice(*self.ends.searchsorted([span.start, span.stop], "right"))]
 
-    def _estimates(self, ends: np.ndarray) -> Iterator[Any]:
-        estimator, x, d, shape = self._estimator, self._x, self._d, (self._length,)
-        update, start = estimator.update, self._fed
-        self._fed = int(ends[-1]) if ends.size else start
-        for end in ends.tolist():
+    def _estimate(self, ends: np.ndarray, rows: Iterable[np.ndarray]) -> None:
+        """Write the taps at each of the `ends` into a row. This loop is all that a cheap class waits for."""
+        start, self._fed = self._fed, int(ends[-1])
+        x, d = (
+            signal[:, None] if signal.size == ends.size else np.split(signal, ends[:-1] - start)
+            for signal in (self._x[start : self._fed], self._d[start : self._fed])
+        )
+        estimator, update, taps, latest = self._estimator, self._estimator.update, self._taps, self._taps
+        for sent, received, row in zip(x, d, rows, strict=False):
             try:
-                update(x[start:end], d[start:end])
+                update(sent, received)
             except Exception as error:
                 # Plain floats and solvers raise where arrays would go on to infinity.
-                if not isinstance(error, OverflowError) and np.linalg.norm(self._taps) ** 2 < BLOWN_UP_ENERGY:
+                if not isinstance(error, OverflowError) and energy(latest) < BLOWN_UP_ENERGY:
                     raise
-                self._taps = taps = np.full(shape, np.inf)
+                row[...] = np.inf
             else:
-                self._taps = taps = estimator.cir
-                if type(taps) is not np.ndarray or taps.shape != shape:
-                    self._taps = taps = self._checked(taps)
-            start = end
-            yield taps
+                taps = estimator.cir
+                try:
+                    row[...] = taps
+                except (TypeError, ValueError, RuntimeError):
+                    row[...] = self._checked(taps)
+            latest = row
+        self._checked(taps)
+        self._taps = latest.copy()
 
     def _checked(
         self, taps: Any, rule: str = "cir must be an attribute or property that holds"
@@ -255,8 +263,8 @@ class BatchTracker(OwnTracker):
         lengths = self._own.feeding(LENGTHS, self._estimator) or (2 * self._length * 2 ** (steps / 2)).round()
         return np.union1d(np.minimum(lengths, self._samples), self._samples).astype(int)
 
-    def _estimates(self, ends: np.ndarray) -> Iterator[Any]:
-        for end in ends.tolist():
+    def _estimate(self, ends: np.ndarray, rows: Iterable[np.ndarray]) -> None:
+        for end, row in zip(ends.tolist(), rows, strict=False):
             estimator, x, d = self._own.new(self._seed), self._x[:end].copy(), self._d[:end].copy()
             if hasattr(estimator, "update"):
                 estimator.update(x, d)
@@ -264,8 +272,8 @@ class BatchTracker(OwnTracker):
             else:
                 returned = estimator.fit(x, d)
             is_taps = getattr(returned, "shape", None) == (self._length,)
-            self._taps = self._checked(returned if is_taps else estimator.cir)
-            yield self._taps
+            row[...] = self._checked(returned if is_taps else estimator.cir)
+            self._taps = row.copy()
 
 
 def _class_in(file: Path, name: str) -> Any:
