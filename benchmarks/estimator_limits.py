@@ -15,7 +15,7 @@ from uwchan.channel.snapshots import taps_at
 Row = tuple[str, float, str, str]
 
 SEED = 4242
-MOTIONS = {
+MOTIONS: dict[str, dict[str, float]] = {
     "vehicle": {"receiver_velocity_m_s": 1.5},
     "swell": {"receiver_velocity_m_s": 0.3, "wave_height_rms_m": 0.02, "wave_period_s": 3},
     "wind": {"wind_speed_m_s": 5},
