@@ -47,7 +47,7 @@ def measure() -> Iterator[Figure]:
 
 def _run(file: Path, modem: dict[str, Any], *estimators: Any, **keys: Any) -> xr.Dataset:
     experiment = {"channel": "sea", "modem": modem, "estimators": list(estimators), "tuning_trials": 1}
-    return run_experiment(experiment | {"snr_db": 15, "trials": 8} | keys, {"sea": file})
+    return run_experiment(experiment | {"snr_db": 15, "trials": 8} | keys, {"sea": file}, workers=1)
 
 
 def _against_salz(file: Path) -> Iterator[Figure]:

@@ -9,7 +9,7 @@ from scipy.special import comb, ndtr
 from scipy.stats import binomtest
 
 import uwchan
-from tests.experiment.helpers import channel_file, draws, run, true_taps
+from tests.experiment.helpers import DATA, channel_file, draws, run, true_taps
 from uwchan.channel.storage import write_channel
 from uwchan.core.errors import InputError
 from uwchan.experiment import plan
@@ -94,15 +94,7 @@ def test_packets_get_the_exact_binomial_interval(lost):
 
 
 def test_on_a_vehicle_dskf_is_near_the_oracle_and_far_ahead_of_direct_rls(tmp_path):
-    scenario = {
-        "frequency_hz": 12000,
-        "water": {"depth_m": 30, "sound_speed_m_s": 1500},
-        "seabed": "sand",
-        "source": {"depth_m": 8},
-        "receiver": {"depth_m": 17, "range_m": 1000},
-        "taps": {"bandwidth_hz": 4000},
-        "motion": {"duration_s": 4, "receiver_velocity_m_s": 1.5},
-    }
+    scenario = DATA / "scenarios/fair/vehicle.yaml"
     write_channel(uwchan.simulate(scenario, workers=1), tmp_path / "a.nc")
     listed = ["oracle", "DSKF", {"name": "direct-RLS", "forgetting": 0.997}]
     modem = {"training": 1000, "symbols": 8000}
