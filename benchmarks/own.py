@@ -65,7 +65,7 @@ def measure() -> Iterator[tuple[str, float, str, str]]:
     )
     for kind, taps, trials in cases:
         whole = partial(run_experiment, _experiment(kind, taps, trials), workers=1)
-        own = {"in one call": partial(_alone, kind, taps, trials, SAMPLES)}
+        own = {"in whole calls": partial(_alone, kind, taps, trials, SAMPLES)}
         if block := getattr(kind, "block_samples", hasattr(kind, "update")):
             own["in the same calls"] = partial(_alone, kind, taps, trials, int(block))
         spent, *alone = np.min([list(map(_seconds, [whole, *own.values()])) for _ in range(REPEATS)], axis=0)

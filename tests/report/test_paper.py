@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import xarray as xr
 from scipy.stats import ttest_rel
 
 import uwchan
@@ -121,3 +122,10 @@ def test_channels_are_plotted_and_title_their_panels_and_have_one_sparsity(tmp_p
     assert "taps" in [figure.get_label() for figure in uwchan.plot(tmp_path / "bay.nc")]
     with pytest.raises(uwchan.InputError, match="a whole channel or a whole result"):
         uwchan.plot(result.nmsd_db)
+
+
+def test_a_released_result_has_figures_and_tables():
+    file = DATA.parent / "tests/released/result-0.1.0.nc"
+    old = xr.load_dataset(file)
+    assert uwchan.plot(file)
+    assert uwchan.table(old).steady_mean_db.tolist() == old.steady_mean_db.values.ravel().tolist()

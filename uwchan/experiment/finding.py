@@ -1,7 +1,9 @@
 """Finding the channels of an experiment that is run from Python."""
 
 import os
-from collections.abc import Mapping
+from collections import UserList
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,24 @@ from uwchan.experiment.methods.own_code import is_refusing_code
 from uwchan.experiment.model import Experiment, load_experiment
 
 
+class _Names(UserList[str]):
+    """The given channels and the study's. It is opened only if they are asked for, as that takes time."""
+
+    def __init__(self, given: Iterable[str], places: list[Path]) -> None:
+        self._given, self._places = given, places
+
+    @cached_property
+    def study(self) -> Any:
+        from uwchan.on_demand import study_around
+
+        # A study may name a program to run, so none is looked for while an archive is verified.
+        return None if is_refusing_code() else study_around(*self._places)
+
+    @cached_property
+    def data(self) -> list[str]:  # type: ignore[override]
+        return list(dict.fromkeys([*self._given, *(self.study.scenario_files if self.study else ())]))
+
+
 def with_channels(
     typed: Path | str | Mapping[str, Any],
     given: Mapping[str, Path | str | xr.Dataset] | None,
@@ -22,22 +42,19 @@ def with_channels(
     scratch: Path,
 ) -> tuple[Experiment, dict[str, Path], dict[str, str]]:
     """The experiment, and the file and title of each of its scenarios. A dataset is written to `scratch`."""
-    from uwchan.on_demand import current_channels, study_around
-
     if not isinstance(given := {} if given is None else given, Mapping) or isinstance(given, xr.Dataset):
         raise InputError('channels: give each a name, as in {"bay": channel}')
-    # A study may name a program to run, so none is looked for while an archive is verified.
-    places = [Path()] if isinstance(typed, Mapping) else [Path(typed).parent, Path()]
-    study = None if is_refusing_code() else study_around(*places)
-    names = list(dict.fromkeys([*given, *(study.scenario_files if study else ())]))
-    experiment = load_experiment(typed, names, trials, every=list(given) or names)
+    names = _Names(given, [Path()] if isinstance(typed, Mapping) else [Path(typed).parent, Path()])
+    experiment = load_experiment(typed, names, trials, every=list(given) or None)
     files, titles = {}, {}
     for number, name in enumerate(experiment.scenarios):
         if name in given:
             files[name] = _as_file(name, given[name], scratch / f"{number}.nc")
             with channel_file(files[name]) as file:
                 titles[name] = getattr(file, "scenario_title", "") or name
-    if study and (rest := [name for name in experiment.scenarios if name not in given]):
+    if (rest := [name for name in experiment.scenarios if name not in given]) and (study := names.study):
+        from uwchan.on_demand import current_channels
+
         files |= current_channels(study, rest, workers or os.cpu_count() or 1)
         titles |= {name: study.scenario(name).title for name in rest}
     return experiment, files, titles
