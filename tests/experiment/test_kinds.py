@@ -105,6 +105,12 @@ def test_a_streaming_class_can_work_in_blocks():
     by_attribute = run(estimators=[type("Blocks", (Refits,), {"block_samples": 150})])
     np.testing.assert_array_equal(by_attribute.mean_db[0], result.mean_db[0])
 
+    class ByDefault(Refits):
+        def __init__(self, length, block_samples=150):
+            super().__init__(length)
+
+    np.testing.assert_array_equal(run(estimators=[ByDefault]).mean_db[0], result.mean_db[0])
+
 
 def test_batch_and_block_classes_can_feed_a_modem():
     methods = [Fits, {"name": Refits, "block_samples": 100}, "oracle"]

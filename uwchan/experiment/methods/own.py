@@ -67,12 +67,15 @@ class OwnClass:
             ) from None
         stated = {key: each.default for key, each in list(signature.parameters.items())[1:]}
         stated = {key: value for key, value in stated.items() if value is not inspect.Parameter.empty}
+        self._given = {
+            key: stated[key] for key in self._defaults if stated.get(key) is not None
+        } | self._given
         feeding = {key: self.feeding(key, self._class) for key in self._defaults}
         feeding = {key: value for key, value in feeding.items() if (key, value) != (BLOCK, 1)}
         self.parameters = _plain(feeding | stated | dict(parameters))
 
     def feeding(self, key: str, holder: Any) -> Any:
-        """The value of `BLOCK`, `LENGTHS` or `TRAINING`: as given, or as an attribute, or by default."""
+        """The value of `BLOCK`, `LENGTHS` or `TRAINING`: as a parameter, an attribute, or by default."""
         value = self._given.get(key, getattr(holder, key, None))
         if value is None or isinstance(value, property):
             return self._defaults[key]
