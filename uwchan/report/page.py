@@ -109,7 +109,7 @@ def _scenario_section(results: Path, name: str) -> dict[str, Any]:
 def _experiment_section(results: Path, name: str, timed: bool) -> dict[str, Any]:
     result = upgraded(xr.load_dataset(results / "nmsd" / f"{name}.nc"))
     methods = dict(zip(result["estimator"].values, result["method"].values, strict=True))
-    glossary = {method: _spelled_out(method) for method in methods.values() if method in estimators.names()}
+    glossary = {name: estimators.spelled_out(name) for name in methods.values() if name in estimators.names()}
     answer = " ".join(headline(result)).removeprefix(f"{result.attrs['title']}: ")
     return {
         "name": name,
@@ -125,10 +125,6 @@ def _experiment_section(results: Path, name: str, timed: bool) -> dict[str, Any]
         "tables": result_tables(result, results / "timing" / f"{name}.csv" if timed else None),
         "figures": _figures(results / "figures" / "experiments" / name),
     }
-
-
-def _spelled_out(name: str) -> str:
-    return name
 
 
 def _figures(folder: Path) -> list[dict[str, str]]:
