@@ -70,3 +70,12 @@ def test_water_too_shallow_for_rays_is_mapped_by_modes():
     exact = fullwave.field(ocean, 250, 5, cells.depth.values, cells.range.values)[0]
     np.testing.assert_allclose(cells, -20 * np.log10(abs(exact)), atol=0.2)
     assert found.sizes["eigenray"] == 0
+
+
+def test_shallow_water_is_mapped_right_up_to_the_source():
+    shallow = plain(frequency_hz=250, receiver={"range_m": 3}, taps={"bandwidth_hz": 100})
+    cells = transmission_loss(load_scenario(shallow))[50:110:25, ::133]
+    ocean = fullwave.Ocean([[0, 1500], [25, 1500]], fullwave.Material(*PLAIN["seabed"].values()))
+    # These depths are 5 m or more from the source, so the field is level across the first half metre.
+    exact = fullwave.field(ocean, 250, 5, cells.depth.values, np.maximum(cells.range.values, 0.4))[0]
+    np.testing.assert_allclose(cells, -20 * np.log10(abs(exact)), atol=0.2)

@@ -32,7 +32,9 @@ def transmission_loss(scenario: Scenario, bellhop: str = BUILT_IN) -> xr.DataArr
         ranges = np.linspace(0, setup.reach or deepest, 2 * RANGES + 1)[1::2]
         if _is_too_shallow_for_rays(scenario):
             guide = Waveguide(setup.medium, setup.shot.source_depths[:1], depths)
-            intensity, kind = abs(carrier_field(guide, setup.frequency_hz, ranges)[0]) ** 2, "coherent"
+            # The work grows as the cube of depth over range, and within a cell's height little changes.
+            field = carrier_field(guide, setup.frequency_hz, np.maximum(ranges, deepest / DEPTHS))
+            intensity, kind = abs(field[0]) ** 2, "coherent"
         else:
             intensity, kind = intensity_map(setup, depths, ranges)
     is_lit = (depths[:, None] < setup.medium.seabed_at(ranges)) & (intensity > 0)
