@@ -14,6 +14,7 @@ from uwchan.core.errors import InputError, about, plain_errors
 from uwchan.core.progress import progress, reported_to
 from uwchan.study.dependencies import Dependencies
 from uwchan.study.folder import Study
+from uwchan.study.forecast import Forecast
 from uwchan.study.products import Product, prune
 from uwchan.study.run import Run
 
@@ -83,6 +84,23 @@ def test_a_scenario_cannot_start_from_its_own_result(folder):
     (folder / "data/scenarios/a.yaml").write_text("from: ../../results/channels/a.nc")
     with pytest.raises(InputError, match="a run would replace that file"):
         Study(folder).check(["a"], [])
+
+
+@pytest.mark.parametrize("name", ["a", "b"])
+def test_a_scenario_cannot_start_from_arrivals_that_a_run_replaces(folder, name):
+    make(depends := Dependencies(Study(folder)), depends.channel("a"))
+    text = "from: ../../results/arrivals/a/arrivals.arr\ntaps: {bandwidth_hz: 4000}"
+    (folder / f"data/scenarios/{name}.yaml").write_text(text)
+    with pytest.raises(InputError, match="a run would replace that file"):
+        Dependencies(Study(folder)).channel(name)
+
+
+def test_the_forecast_of_a_moving_channel_grows_with_its_record(folder):
+    edit(folder / "data/scenarios/a.yaml", "{spacing: fit, count: 64}", "{bandwidth_hz: 4000, count: 1000}")
+    edit(folder / "data/scenarios/a.yaml", "taps:", "motion: {duration_s: 1, wind_speed_m_s: 6}\ntaps:")
+    short = Forecast(Dependencies(Study(folder))).scenario("a")
+    edit(folder / "data/scenarios/a.yaml", "duration_s: 1,", "duration_s: 600,")
+    assert Forecast(Dependencies(Study(folder))).scenario("a") > 3 * short
 
 
 def test_a_full_disk_gets_a_plain_message(folder, monkeypatch):

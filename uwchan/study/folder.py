@@ -119,7 +119,13 @@ class Study:
         ]
 
     def _load_scenario(self, name: str) -> Scenario:
-        return load_scenario(_look_up(name, self.scenario_files, self.data / "scenarios"))
+        scenario = load_scenario(_look_up(name, self.scenario_files, self.data / "scenarios"))
+        if scenario.origin and any(
+            scenario.origin.resolve().is_relative_to(self.arrivals_folder(other).resolve())
+            for other in self.scenario_files
+        ):
+            raise InputError(f"{scenario.label}: from: a run would replace that file; copy it")
+        return scenario
 
     def _find_engines(self, name: str) -> dict[str, Engine]:
         return {engine.name: engine for engine in engines_for(self.scenario(name), self.bellhop)}

@@ -24,6 +24,7 @@ FIXED_SECONDS = {
     "page": 1.0,
     "bag": 1.0,
 }
+MOVING_TAP_SECONDS = 3e-7  # for each tap of each snapshot
 
 
 def outlook(study: Study) -> list[str]:
@@ -79,6 +80,9 @@ class Forecast:
         match product.job:
             case "solve", scenario, engine, _:
                 work = self._piece(scenario, engine)
+            case "cut", scenario if self._study.scenario(scenario).moving:
+                shape = self.shape(scenario)
+                work = MOVING_TAP_SECONDS * shape.links * shape.hydrophones * shape.snapshots * shape.taps
             case "trials", experiment, key, *_:
                 work = self._depends.batches(experiment)[key][1].seconds
             case _:
