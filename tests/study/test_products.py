@@ -10,8 +10,10 @@ import pytest
 import uwchan
 from tests.studies import REPOSITORY, SHORT, edit, make, small_study
 from uwchan import jobs
+from uwchan.channel.expected import expected_shape
 from uwchan.core.errors import InputError, about, plain_errors
 from uwchan.core.progress import progress, reported_to
+from uwchan.ocean.scenario import load_scenario
 from uwchan.study.dependencies import Dependencies
 from uwchan.study.folder import Study
 from uwchan.study.forecast import Forecast
@@ -101,6 +103,21 @@ def test_the_forecast_of_a_moving_channel_grows_with_its_record(folder):
     short = Forecast(Dependencies(Study(folder))).scenario("a")
     edit(folder / "data/scenarios/a.yaml", "duration_s: 1,", "duration_s: 600,")
     assert Forecast(Dependencies(Study(folder))).scenario("a") > 3 * short
+
+
+@pytest.mark.parametrize("motion", [{"wind_speed_m_s": 6}, {"receiver_velocity_m_s": 1}])
+def test_the_guess_at_the_snapshots_is_near(motion):
+    keys = {
+        "frequency_hz": 20000,
+        "water": {"depth_m": 15, "sound_speed_m_s": 1490},
+        "seabed": "sand",
+        "source": {"depth_m": 4},
+        "receiver": {"depth_m": 7, "range_m": 300},
+        "taps": {"bandwidth_hz": 2000},
+        "motion": motion | {"duration_s": 5},
+    }
+    guess = expected_shape(load_scenario(keys)).snapshots
+    assert 1 / 2 < guess / uwchan.simulate(keys, workers=1).sizes["time"] < 2
 
 
 def test_a_full_disk_gets_a_plain_message(folder, monkeypatch):

@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from uwchan.channel.shape import ChannelShape, channel_shape
+from uwchan.channel.snapshots import SNAPSHOTS_PER_CYCLE
 from uwchan.ocean.medium import Medium
-from uwchan.ocean.scenario import Receiver, Scenario, Seabed
+from uwchan.ocean.scenario import Motion, Receiver, Scenario, Seabed
 from uwchan.propagation.links import typed_positions
 
 # Where a file holds no ocean to guess from.
 _USUAL_TAPS = 200
-_USUAL_SNAPSHOTS_PER_S = 100
+_USUAL_FREQUENCY_HZ = 10_000
 _BOUNCES = 400
 # A pulse between two taps needs about this many more.
 _PULSE_TAPS = 4
@@ -48,8 +49,20 @@ def expected_shape(scenario: Scenario) -> ChannelShape:
     still = ChannelShape(count, links=links, hydrophones=hydrophones, has_budget=has_budget)
     if not motion:
         return still
-    snapshots = math.ceil(motion.duration_s * _USUAL_SNAPSHOTS_PER_S)
+    snapshots = math.ceil(
+        motion.duration_s
+        * SNAPSHOTS_PER_CYCLE
+        * _spread_hz(motion, scenario.frequency_hz or _USUAL_FREQUENCY_HZ)
+    )
     return replace(still, moves=True, samples=int(motion.duration_s * bandwidth) + 1, snapshots=snapshots)
+
+
+def _spread_hz(motion: Motion, frequency: float) -> float:
+    """The widest Doppler shift, if the steepest path leaves at 25° and meets the surface several times."""
+    height, peak_hz = motion.waves()
+    along = abs(motion.source_velocity_m_s - motion.receiver_velocity_m_s)
+    upward = abs(motion.source_vertical_velocity_m_s) + abs(motion.receiver_vertical_velocity_m_s)
+    return frequency / 1500 * (0.1 * along + 0.4 * upward + 60 * height * peak_hz)
 
 
 def _ocean(scenario: Scenario, typed: list[np.ndarray]) -> tuple[float, Medium, list[np.ndarray]] | None:
