@@ -103,6 +103,17 @@ def test_a_deleted_result_is_rebuilt_without_tracing_or_trials(study):
     assert planned(study) == TITLE | RESULT
 
 
+def test_file_times_alone_run_no_trials_again_but_forcing_does(study):
+    shutil.rmtree(study / ".snakemake")
+    for receipt in [
+        *study.glob("results/.work/solve/**/receipt.json"),
+        *study.glob("results/.work/cut/**/receipt.json"),
+    ]:
+        receipt.touch()
+    assert not {"trace", "cut", "trials"} & planned(study).keys()
+    assert {"trace", "cut"} <= planned(study, "--forcerun", "trace").keys()
+
+
 def test_a_new_scenario_runs_only_its_own_points(study):
     (study / "data/scenarios/another.yaml").write_text(SHORT)
     batches = {path: path.stat().st_mtime for path in study.glob("results/.work/trials/quick/*/part.npz")}

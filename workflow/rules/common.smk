@@ -70,6 +70,9 @@ def needs(find):
         product = find(wildcards)
         if not this_run.has(product):
             workflow.dag.forcefiles.update(files([product]))
+        elif not (product.public or workflow.dag_settings.forcerun):
+            # A copy's file times must not bring costly work round again.
+            return ancient(files(product.needs))
         return files(product.needs)
 
     return asked(inputs)
