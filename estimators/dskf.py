@@ -37,8 +37,9 @@ if TYPE_CHECKING:
     from estimators.kernels.dskf.refit import Fit
 
 _ARRAYS = operator.attrgetter(*(f"_{name}" for name in State._fields))
-_REFIT_SECONDS = 3e-7  # a sample, over a run of 5,000 samples
+_REFIT_SECONDS = 4e-7  # a sample, over a run of 5,000 samples
 _ROUNDS, _THOROUGH_ROUNDS = 2, 6  # of a refit as the filter runs, and of the one for `estimate`
+_SHORT = 100  # taps; such a filter has fewer refits, so each gets a round more
 
 
 @algorithm("DSKF", "Doppler sparse Kalman filter")
@@ -127,7 +128,8 @@ class DopplerSparseKalmanFilter(Estimator):
         if age + filled:
             samples = state.record.take(np.arange(1 - self.length - age, filled) + recorded, 0, mode="wrap")
             x, d = samples[:, SENT], samples[self.length - 1 :, HEARD]
-            for fit in islice(fits(state, x, d, self._taps(), self.is_complex, is_thorough=False), _ROUNDS):
+            rounds = fits(state, x, d, self._taps(), self.is_complex, is_thorough=False)
+            for fit in islice(rounds, _ROUNDS + (self.length <= _SHORT)):
                 self._adopt(fit)
 
     def _adopt(self, fit: "Fit") -> None:
