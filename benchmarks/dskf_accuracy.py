@@ -25,7 +25,7 @@ SEED, OCEANS, SAMPLES, MOST_TAPS = 20271, 9, 24_000, 450
 SCENARIOS = Path(__file__).parents[1] / "data" / "scenarios"
 # The taps are compared after every so many samples, which no estimator's blocks divide.
 STRIDE = 101
-MOTIONS = {
+MOTIONS: dict[str, dict[str, float]] = {
     "vehicle": {"receiver_velocity_m_s": 1.5},
     "swell": {"receiver_velocity_m_s": 0.3, "wave_height_rms_m": 0.02, "wave_period_s": 3},
     "wind": {"wind_speed_m_s": 5},
