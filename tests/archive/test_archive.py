@@ -11,9 +11,11 @@ from scipy.io import wavfile
 
 from tests.studies import SHORT, edit, small_study, snakemake
 from uwchan.archive import bag, build, rerun
+from uwchan.archive.portable import experiment_files
 from uwchan.archive.provenance import citation
 from uwchan.archive.verify import verify_archive
 from uwchan.experiment.results import run_experiment, write_results
+from uwchan.study.dependencies import Dependencies
 from uwchan.study.folder import Study
 
 pytestmark = pytest.mark.xdist_group("archive")
@@ -170,6 +172,28 @@ def test_files_keep_their_places_in_data_and_swept_ones_from_outside_verify(stud
     payload |= build._channels(copy, ["short"], tmp_path) | {"config.yaml": b"name: a"}
     bag.write_bag(tmp_path / "a.zip", "a", payload, {})
     assert verify_archive(tmp_path / "a.zip", rerun=True).results == dict.fromkeys(places, -np.inf)
+
+
+@pytest.mark.parametrize("place", ["../models/w.npy", "../../w.npy"])
+def test_weights_in_another_folder_are_watched_and_kept_or_refused(tmp_path, place):
+    data = small_study(tmp_path, {"short.yaml": SHORT}) / "data"
+    (weights := (data / "experiments" / place).resolve()).parent.mkdir(exist_ok=True)
+    (data / "experiments/fixed.py").write_text(
+        f"import numpy as np\nFILES = [{place!r}]\nclass Fixed:\n"
+        "    def __init__(self, length): self.cir = np.load(FILES[0])\n"
+        "    def update(self, x, d): pass\n"
+    )
+    (data / "experiments/x.yaml").write_text("channel: {taps: [1]}\nestimators: [fixed.py:Fixed]\n")
+    keys = set()
+    for value in (0.5, 0.9):
+        np.save(weights, [value + 0j])
+        keys.add(Dependencies(Study(tmp_path)).collect("x").key)
+    assert len(keys) == 2
+    if weights.is_relative_to(data):
+        assert experiment_files(Study(tmp_path), "x")["models/w.npy"] == weights
+    else:
+        with pytest.raises(ValueError, match="has no place for"):
+            experiment_files(Study(tmp_path), "x")
 
 
 def test_a_result_that_its_experiment_does_not_give_fails(unzipped, tmp_path):

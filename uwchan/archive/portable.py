@@ -10,6 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from uwchan.archive.bag import Content
+from uwchan.core.errors import InputError
 from uwchan.core.fingerprints import fingerprint
 from uwchan.core.inputs import read_yaml
 from uwchan.experiment.model import Experiment
@@ -43,7 +44,12 @@ def experiment_files(study: Study, name: str) -> dict[str, Content]:
     places = _places(study.data.resolve(), folder, named)
     for main, files in code.items():
         # Python looks beside a class's file first, so a module from elsewhere is found there too.
-        places |= {file: (Path(places[main]).parent / _import_path(file, main)).as_posix() for file in files}
+        for file in files:
+            places[file] = (Path(places[main]).parent / _path_from(main, file)).as_posix()
+            if not _is_free(f"experiments/{name}/../{places[file]}"):
+                raise InputError(
+                    f"{main.name} reads {file}, which an archive has no place for; move it to {main.parent}"
+                )
     return _with_its_files(path, f"experiments/{name}", read_yaml(path), places, {})
 
 
@@ -79,8 +85,7 @@ def _places(data: Path, folder: Path, files: list[Path]) -> dict[Path, str]:
     """Each file's path from `folder`. Those in `data` stay where they are; others move in under `files/`."""
     places = {}
     for file in files:
-        tops = {Path(os.path.relpath(each, data)).parts[0].lower() for each in (file, folder)}
-        if tops.isdisjoint(("..", *_TAKEN)):
+        if all(_is_free(os.path.relpath(each, data)) for each in (file, folder)):
             places[file] = Path(os.path.relpath(file, folder)).as_posix()
         else:
             # A .env finds its companions by name in its own folder, so files that share a folder still do.
@@ -89,9 +94,15 @@ def _places(data: Path, folder: Path, files: list[Path]) -> dict[Path, str]:
     return places
 
 
-def _import_path(file: Path, main: Path) -> Path:
-    if file.is_relative_to(main.parent):
-        return file.relative_to(main.parent)
+def _is_free(place: str) -> bool:
+    """Whether a user's file can have this path from `data/`."""
+    return Path(os.path.normpath(place)).parts[0].lower() not in ("..", *_TAKEN)
+
+
+def _path_from(main: Path, file: Path) -> Path:
+    """Where a class's file will look for one of its modules or data files."""
+    if file.is_relative_to(main.parent) or file.suffix != ".py":
+        return Path(os.path.relpath(file, main.parent))
     return file.relative_to(next(folder for folder in file.parents if not (folder / "__init__.py").exists()))
 
 

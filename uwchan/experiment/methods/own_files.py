@@ -76,10 +76,21 @@ def data_files(main: Path, sources: Iterable[Path], texts: Collection[str]) -> D
             elif (path.name in steps or any(map(path.match, patterns))) and _is_data(path, folder):
                 yield path
 
-    files = sorted({file for folder in {source.parent for source in sources} for file in spelled(folder)})
+    above = set(_listed_above(main)) if ".." in steps else set()
+    files = sorted(above.union(*map(spelled, {source.parent for source in sources})))
     firsts = {file.relative_to(main.parent).parts[0] for file in files if file.is_relative_to(main.parent)}
     starts = {path.parts[0] for path in paths if path.parts and not path.parts[0].startswith("*")}
-    return DataFiles(main.parent, files, any(fnmatchcase(name, start) for name in firsts for start in starts))
+    by_short_name = bool(above) or any(fnmatchcase(name, start) for name in firsts for start in starts)
+    return DataFiles(main.parent, files, by_short_name)
+
+
+def _listed_above(main: Path) -> Iterator[Path]:
+    """The files that its line `FILES = [...]` has in other folders. Any other path there may be a log's."""
+    for node in ast.parse(main.read_bytes()).body:
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "FILES":
+            for text in texts_in([each.value for each in ast.walk(node) if isinstance(each, ast.Constant)]):
+                if text.startswith("..") and (file := Path(os.path.normpath(main.parent / text))).is_file():
+                    yield file
 
 
 def texts_in_code(source: Path) -> Iterator[str]:
