@@ -4,7 +4,9 @@ import csv
 
 import numpy as np
 import pytest
+import soundfile
 import xarray as xr
+from scipy.linalg import toeplitz
 from scipy.special import comb, ndtr
 from scipy.stats import binomtest
 
@@ -220,3 +222,59 @@ def test_what_does_not_fit_a_modem_is_refused(tmp_path, keys, message):
     path = channel_file(tmp_path / "a.nc", np.ones((2, 2)), times=[0, 0.1])
     with pytest.raises(InputError, match=message):
         packets({"a": path}, **keys)
+
+
+@pytest.mark.parametrize("tap", [1e-30, 1e30])
+def test_the_level_of_the_taps_does_not_matter(tap):
+    plain, scaled = (packets(channel={"taps": [each, 0, each / 2]}).output_snr_db for each in (1, tap))
+    assert scaled.item() == pytest.approx(plain.item(), abs=0.01)
+
+
+@pytest.mark.parametrize(("count", "hydrophones"), [(12, [0, 1]), (60, [0])])
+def test_the_budget_gives_no_credit_for_taps_or_hydrophones_that_were_left_out(count, hydrophones):
+    scenario = {
+        "frequency_hz": 12000,
+        "water": {"depth_m": 25, "sound_speed_m_s": 1500},
+        "seabed": "sand",
+        "source": {"depth_m": 8, "level_db": 130},
+        "receiver": {"depth_m": 0.05, "range_m": 900, "array_m": [0, 12]},
+        "taps": {"bandwidth_hz": 2000, "count": count, "truncate": True},
+    }
+    sea = uwchan.simulate(scenario, workers=1).isel(hydrophone=hydrophones)
+    gain = 10 ** ((130 + sea.gain_db - sea.noise_db).item() / 10)
+    bound = np.expm1(np.log1p(gain * np.sum(abs(np.fft.fft(sea.cir, 4096)) ** 2, axis=0)).mean())
+    result = packets({"sea": sea}, channel="sea", modem={"symbols": 3000, "feedback": "known"})
+    assert result.output_snr_db.item() == pytest.approx(10 * np.log10(bound), abs=0.3)
+
+
+@pytest.mark.parametrize("level", [10, "absolute"])
+def test_hydrophones_do_not_share_the_noise_of_a_short_recording(tmp_path, level):
+    noise = 0.5 * np.random.default_rng(0).standard_normal(8000)
+    soundfile.write(tmp_path / "sea.wav", noise, 8000, "FLOAT")
+    path = channel_file(tmp_path / "a.nc", [[1], [0]], array=True)
+    keys = {"noise": {"file": str(tmp_path / "sea.wav")}, "snr_db": level, "estimators": ["direct-RLS"]}
+    result = packets({"a": path}, channel="a", modem={"training": 500, "symbols": 3500}, **keys)
+    # The first hydrophone has all of the signal, whose mean power is 2.7. The second could only cancel noise.
+    assert result.output_snr_db.item() == pytest.approx(13.2, abs=0.4)
+
+
+class LeastSquares:
+    def __init__(self, length):
+        self.length = length
+
+    def fit(self, x, d):
+        self.cir = np.linalg.lstsq(toeplitz(x, np.zeros(self.length)), d, rcond=None)[0]
+
+
+def test_a_batch_class_is_fitted_to_a_training_of_under_two_symbols_a_tap():
+    channel, modem = {"random": {"length": 64, "nonzero": 5}}, {"training": 120, "symbols": 300}
+    batch, streaming = packets(channel=channel, modem=modem, estimators=[LeastSquares, "RLS"]).output_snr_db
+    assert batch.item() == pytest.approx(streaming.item(), abs=1)
+
+
+@pytest.mark.parametrize("chosen", [{"estimator": "NLMS"}, {"position": 1}, {"position": [0, 2]}])
+def test_a_selection_from_a_grid_is_plotted(grid, chosen):
+    part = packets(grid, channel="grid", estimators=["oracle", "NLMS"], trials=1).sel(chosen)
+    [figure] = [each for each in uwchan.plot(part) if each.get_label() == "constellation-1"]
+    drawn = figure.axes[-1].collections[0].get_offsets()[:, 0]
+    np.testing.assert_array_equal(drawn, np.atleast_2d(part.constellation_real)[-1])

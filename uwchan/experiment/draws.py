@@ -12,7 +12,7 @@ from numpy.random import Generator, SeedSequence, default_rng
 from uwchan.experiment.channels.links import Links
 from uwchan.experiment.channels.stages import GivenTaps, RandomShape, Stage
 from uwchan.experiment.setting import PAPER_SAMPLES, SAMPLES_PER_TAP, Setting, Size
-from uwchan.experiment.signals.noises import LEVEL_SAMPLES
+from uwchan.experiment.signals.noises import LEVEL_SAMPLES, RecordedNoise
 from uwchan.experiment.signals.sampling import autoregression, energy, gaussian
 
 # Taps that vary are made in blocks of this many values, and kept for reuse only while they are few.
@@ -125,22 +125,20 @@ class Draws:
 
     def noise(self, trial: int, signal_power: float, hydrophone: int = 0) -> tuple[np.ndarray, float]:
         """The noise at its level, and the gain that brought it there."""
-        model, rng, samples = (
-            self.setting.noise,
-            self.rng(trial, Stream.NOISE, 0, hydrophone),
-            self.size.samples,
-        )
-        snr_db = self.setting.scaled_snr_db
+        model, samples, snr_db = self.setting.noise, self.size.samples, self.setting.scaled_snr_db
+        # In a recording, starts of their own could fall together, and an array cancels noise that it shares.
+        rng = self.rng(trial, Stream.NOISE, 0, 0 if isinstance(model, RecordedNoise) else hydrophone)
+        place = hydrophone / self.size.hydrophones
         if self.size.on_budget:
             scenario = self.setting.scenarios[0]
-            snr_db = self.links[scenario].places["link_snr_db"][self.link(trial, scenario)]
+            snr_db = self.links[scenario].snr_db(self.link(trial, scenario))
         if snr_db is not None:
             # The power of impulsive noise grows with the samples that it is measured on.
-            noise = model.draw_for_level(rng, samples, self._is_complex)
+            noise = model.draw_for_level(rng, samples, self._is_complex, place)
             measured = noise[:LEVEL_SAMPLES]
             gain = np.sqrt(signal_power * measured.size / energy(measured) / 10 ** (snr_db / 10))
         else:
-            noise, gain = model.draw(rng, samples, self._is_complex), 1.0
+            noise, gain = model.draw_at(rng, samples, self._is_complex, place), 1.0
             if self.setting.gsnr_db is not None and (law := model.stable_law(self._is_complex)):
                 gain = (signal_power / 10 ** (self.setting.gsnr_db / 10)) ** (1 / law[0]) / law[1]
         return noise[:samples] * gain, float(gain)

@@ -35,7 +35,7 @@ class Equaliser:
         self, heard: np.ndarray, echoes: np.ndarray, taps: np.ndarray, noise: np.ndarray, count: int
     ) -> Equalised:
         """The forward filters' output for the first `count` symbols of `heard` less `echoes`."""
-        size, weights = self.size, (1 / np.sqrt(noise, dtype=np.float32))[:, None]
+        size, weights = self.size, (1 / np.sqrt(noise)).astype(np.float32)[:, None]
         window = heard[:, :size] * weights
         window[:, : echoes.shape[1]] -= echoes * weights
         responses = fft.fft(taps * weights, size)

@@ -11,6 +11,11 @@ def block_lengths(taps: int) -> tuple[int, int]:
     return min(max(taps // 8, 2), most), most
 
 
+def first_received(training: int, taps: int) -> int:
+    """The end of the training is received as data are, which measures the noise and the estimate's error."""
+    return training - min(2 * block_lengths(taps)[1], training // 2)
+
+
 def symbol_seconds(taps: int, hydrophones: int) -> float:
     """The nominal time of one pass over a symbol, without the estimators'."""
     return (BLOCK_SECONDS + TAP_SECONDS * taps * hydrophones) / block_lengths(taps)[1]

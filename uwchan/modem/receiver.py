@@ -10,7 +10,7 @@ from uwchan.modem.equaliser import Equaliser, echoes_of
 from uwchan.modem.followers import Follower
 from uwchan.modem.impulses import impulses, mended
 from uwchan.modem.kernels import decide_block
-from uwchan.modem.pace import MOST_PASSES, block_lengths
+from uwchan.modem.pace import MOST_PASSES, block_lengths, first_received
 from uwchan.modem.packet import Outputs, Packet
 
 NOISE_MEMORY = 256  # symbols
@@ -53,8 +53,7 @@ def _one_pass(packet: Packet, follower: Follower) -> tuple[Outputs, slice, np.nd
     ahead = np.arange(1, most + taps + 1)
     moving = np.array([np.interp(ahead, horizons, row) for row in np.eye(horizons.size)], np.float32)
 
-    # The end of the training is received as data are, which measures the noise and the estimate's error.
-    start = first = packet.training - min(2 * most, packet.training // 2)
+    start = first = first_received(packet.training, taps)
     follower.learn(packet.known[:first], packet.heard[:, :first])
     power = np.mean(np.abs(packet.heard) ** 2)
     noise = np.full(len(heard), power)
@@ -63,7 +62,8 @@ def _one_pass(packet: Packet, follower: Follower) -> tuple[Outputs, slice, np.nd
         if len(snapshots) == 1:
             shares = np.ones_like(moving[:1])
         elif fewest < most:
-            speed = np.sum(np.abs(snapshots[1] - snapshots[0]) ** 2 / noise[:, None]) / (horizons[1] - 1) ** 2
+            change = np.abs(snapshots[1] - snapshots[0]) / np.sqrt(noise[:, None])
+            speed = np.sum(change**2) / (horizons[1] - 1) ** 2
             # A steady change strays from its middle value by count²/12 of a sample's, in the mean square.
             count = int(np.fmax(fewest, np.fmin(np.sqrt(12 * MOST_CHANGE / speed), most)))
         stop = min(start + count, packet.training if start < packet.training else packet.symbols)
@@ -80,7 +80,9 @@ def _one_pass(packet: Packet, follower: Follower) -> tuple[Outputs, slice, np.nd
         filled = estimates[span], decisions, explained[:, span]
         decide_block(feedback.astype(complex), believed, packet.points, met, known, *filled)
         errors = np.mean(np.abs(heard[:, span] - explained[:, span]) ** 2, axis=1)
-        level = np.fmax(np.fmin(errors, LOUDEST_NOISE * power), QUIETEST_NOISE * power)
+        # An estimate that is still worse than none says nothing of the one that the whole training will give.
+        loudest = power if start < packet.training else LOUDEST_NOISE * power
+        level = np.fmax(np.fmin(errors, loudest), QUIETEST_NOISE * power)
         noise += (level - noise) * count / max(min(stop - first, NOISE_MEMORY), count)
         follower.learn(decisions, packet.heard[:, span])
         start = stop

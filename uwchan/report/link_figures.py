@@ -148,8 +148,9 @@ def _constellations(part: xr.Dataset, name: str) -> Figure:
         panel.label_outer()
         panel.grid()
     where = ""
-    if part.sizes["position"] > 1 and part["receiver_range"].count():
-        link = part.sel(position=int(part["link"][0]))
+    first = int(part["link"][0])
+    if part.sizes["position"] > 1 and part["receiver_range"].count() and first in part["position"]:
+        link = part.sel(position=first)
         where = f"{link['receiver_range'].item():,.0f} m away, {link['receiver_depth'].item():.3g} m deep"
     return _titled(figure, ", ".join(filter(None, [name, where])))
 

@@ -10,13 +10,13 @@ import xarray as xr
 from uwchan.core.errors import about
 from uwchan.core.inputs import validate
 from uwchan.experiment.figure import Look
-from uwchan.experiment.variables import upgraded
+from uwchan.experiment.variables import task_of, upgraded, variables
 from uwchan.report.style import line_styles
 
 
 def presented(result: xr.Dataset, changes: Mapping[str, Any] | None = None) -> xr.Dataset:
     """`estimator` then holds the names to show, `listed` the experiment's own, and `style` their lines."""
-    result = upgraded(result)
+    result = _with_dimensions(upgraded(result))
     listed, methods = result["estimator"].values.tolist(), result["method"].values.tolist()
     stored, changed = look_of(result), validate(Look, changes or {}, "figure")
     look = stored.model_copy(update={key: getattr(changed, key) for key in changed.model_fields_set})
@@ -35,6 +35,22 @@ def presented(result: xr.Dataset, changes: Mapping[str, Any] | None = None) -> x
         listed=("estimator", listed),
         style=("estimator", np.array(styles)),
     ).assign_attrs(figure=look.model_dump_json())
+
+
+def _with_dimensions(result: xr.Dataset) -> xr.Dataset:
+    """Selecting one estimator or one link drops its dimension. This puts it back."""
+    table = variables(task_of(result))
+    for dim in ("estimator", "position"):
+        if dim in result.coords and dim not in result.dims:
+            over = {
+                name: result[name]
+                .variable.set_dims([dim, *result[name].dims])
+                .transpose(..., *own, missing_dims="ignore")
+                for name, (own, *_) in table.items()
+                if dim in own and name in result.data_vars
+            }
+            result = result.drop_vars([dim, *over]).assign_coords({dim: [result[dim].item()]}).assign(over)
+    return result.assign_coords(method=("estimator", np.atleast_1d(result["method"].values)))
 
 
 def look_of(result: xr.Dataset) -> Look:

@@ -35,7 +35,17 @@ class Links:
             self._duration_s = np.ptp(file["time"][...]) if self.shape.moves else 0
             self.places = {name: _over_links(file, own) for name, own in PLACES.items()}
             self.places["is_heard"] = np.isfinite(file["gain_db"][...]).ravel()
-        self.taps = lru_cache(maxsize=1 if self.shape.moves else 1024)(self._read)
+            self._unit_tap_db = _over_links(file, "gain_db") + _over_links(file, "loss_db")
+        self._cached = lru_cache(maxsize=1 if self.shape.moves else 1024)(self._read)
+
+    def taps(self, link: int) -> np.ndarray:
+        """Over (hydrophone, tap), or (hydrophone, time, tap) if it moves."""
+        return self._cached(link)[0]
+
+    def snr_db(self, link: int) -> float:
+        """The budget's, for the energy in these taps. It may count taps or hydrophones that are not here."""
+        held_db = self._unit_tap_db[link] + 10 * np.log10(self._cached(link)[1])
+        return float(self.places["link_snr_db"][link] + np.nan_to_num(held_db))
 
     def hydrophone(self, link: int, turn: int) -> int:
         """Those that sound reaches take turns."""
@@ -61,13 +71,14 @@ class Links:
             rows, energies = spline_rows(coefficients, intervals[block] - first, weights[block])
             yield rows.view(complex), energies
 
-    def _read(self, link: int) -> np.ndarray:
-        """One link's taps: (hydrophone, tap), or (hydrophone, time, tap) if it moves."""
+    def _read(self, link: int) -> tuple[np.ndarray, float]:
+        """One link's scaled taps, and the mean energy that they had."""
         with channel_file(self.path) as file:
             taps = read_taps(file, link)
         taps = np.nan_to_num(taps, copy=False).reshape(-1, *taps.shape[-1 - self.shape.moves :])
-        taps *= np.sqrt(ENERGY / energy(taps).mean())
-        return taps
+        held = energy(taps).mean()
+        taps *= np.sqrt(ENERGY / held)
+        return taps, float(held)
 
 
 def _over_links(file: Any, name: str) -> np.ndarray:

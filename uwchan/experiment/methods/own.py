@@ -6,7 +6,7 @@ import itertools
 import math
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -101,8 +101,11 @@ class OwnClass:
             return copy.deepcopy(self._trained)
         return self._class(self.length, **copy.deepcopy(self._arguments))
 
-    def tracker(self, seed: int, samples: int) -> "OwnTracker":
-        return (BatchTracker if self.is_batch else OwnTracker)(self, seed, samples)
+    def tracker(self, seed: int, samples: int, needed_at: Sequence[int] = ()) -> "OwnTracker":
+        """A batch class is also fitted after each count of samples in `needed_at`."""
+        return (
+            BatchTracker(self, seed, samples, needed_at) if self.is_batch else OwnTracker(self, seed, samples)
+        )
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -256,6 +259,10 @@ class OwnTracker:
 
 class BatchTracker(OwnTracker):
     """At each of some lengths, a new instance is fitted to the trial so far."""
+
+    def __init__(self, own: OwnClass, seed: int, samples: int, needed_at: Sequence[int]) -> None:
+        super().__init__(own, seed, samples)
+        self.ends = np.union1d(self.ends, needed_at).astype(int)
 
     def settled(self, last: int) -> np.ndarray:
         return self.ends[-1:] - 1

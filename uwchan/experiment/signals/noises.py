@@ -27,7 +27,11 @@ class NoiseModel(Model):
     @abstractmethod
     def draw(self, rng: Generator, samples: int, is_complex: bool) -> np.ndarray: ...
 
-    def draw_for_level(self, rng: Generator, samples: int, is_complex: bool) -> np.ndarray:
+    def draw_at(self, rng: Generator, samples: int, is_complex: bool, place: float) -> np.ndarray:
+        """For the hydrophone that is the share `place` of the way along an array."""
+        return self.draw(rng, samples, is_complex)
+
+    def draw_for_level(self, rng: Generator, samples: int, is_complex: bool, place: float = 0) -> np.ndarray:
         """At least `samples`, of which the first LEVEL_SAMPLES are the same whatever that number."""
         counts = [LEVEL_SAMPLES, samples - LEVEL_SAMPLES]
         return np.concatenate([self.draw(rng, count, is_complex) for count in counts if count > 0])
@@ -206,16 +210,21 @@ class RecordedNoise(Recording, NoiseModel):
     """A different stretch of a recording in each trial."""
 
     def draw(self, rng: Generator, samples: int, is_complex: bool) -> np.ndarray:
+        return self.draw_at(rng, samples, is_complex, 0)
+
+    def draw_at(self, rng: Generator, samples: int, is_complex: bool, place: float) -> np.ndarray:
+        """An array's stretches are spaced evenly round the recording."""
         recorded = self.waveform(is_complex)
-        start = rng.integers(recorded.size - samples + 1)
-        noise = recorded[start : start + samples]
+        start = rng.integers(recorded.size - samples + 1) + int(place * recorded.size)
+        noise = recorded[np.arange(start, start + samples) % recorded.size]
         if (noise[:LEVEL_SAMPLES] == noise[0]).all():
             raise InputError(f"{self.file}: a trial starts in a long silence; cut the silence out")
         return noise
 
-    def draw_for_level(self, rng: Generator, samples: int, is_complex: bool) -> np.ndarray:
+    def draw_for_level(self, rng: Generator, samples: int, is_complex: bool, place: float = 0) -> np.ndarray:
         """One unbroken stretch."""
-        return self.draw(rng, max(samples, min(LEVEL_SAMPLES, self.waveform(is_complex).size)), is_complex)
+        count = max(samples, min(LEVEL_SAMPLES, self.waveform(is_complex).size))
+        return self.draw_at(rng, count, is_complex, place)
 
     def why_no_bound(self, is_complex: bool) -> str:
         return "the Fisher information of a recording is not known"

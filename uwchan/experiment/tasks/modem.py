@@ -23,7 +23,7 @@ from uwchan.modem import measures
 from uwchan.modem.constellations import CONSTELLATIONS
 from uwchan.modem.direct import DirectReceiver, DirectRls
 from uwchan.modem.followers import TRUTH_STEP, Estimates, TrueTaps
-from uwchan.modem.pace import MOST_PASSES, symbol_seconds
+from uwchan.modem.pace import MOST_PASSES, first_received, symbol_seconds
 from uwchan.modem.packet import Outputs, Packet
 
 DIRECT = "direct-RLS"
@@ -160,7 +160,8 @@ class Reception(Task):
 
     def _estimator(self, trial: Trial, method: Method) -> Any:
         if method.source:
-            return method.own_class(self.size.taps).tracker(trial.seed, self.size.samples)
+            needed_at = first_received(self._training, self.size.taps), self._training
+            return method.own_class(self.size.taps).tracker(trial.seed, self.size.samples, needed_at)
         return estimators.create(method.name, self.size.taps, **method.parameters)
 
     def _direct(self, method: Method) -> DirectReceiver:
