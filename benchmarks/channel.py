@@ -12,7 +12,7 @@ import xarray as xr
 
 from uwchan.channel.build import simulate
 from uwchan.channel.export import export
-from uwchan.channel.replay import transmit
+from uwchan.channel.replay.signals import transmit
 from uwchan.channel.storage import write_channel
 from uwchan.channel.taps.cut import cut_taps
 from uwchan.ocean.scenario import Taps

@@ -15,6 +15,7 @@ AREAS = (
     "propagation",
     "modes",
     "channel",
+    "band",
     "budget",
     "modem",
     "recording",

@@ -1,7 +1,7 @@
 from .channel.build import simulate as simulate
 from .channel.export import export as export
-from .channel.playback import transmit_file as transmit_file
-from .channel.replay import transmit as transmit
+from .channel.replay.signals import transmit as transmit
+from .channel.replay.sound_files import transmit_file as transmit_file
 from .channel.snapshots import taps_at as taps_at
 from .channel.storage import open_channel as open_channel
 from .channel.storage import write_channel as write_channel

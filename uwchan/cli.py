@@ -123,7 +123,7 @@ def transmit(
     seed: Annotated[int, Option(min=0, help="Picks the noise.")] = 1,
 ) -> None:
     """Send your own sound file through a link, and add noise."""
-    from uwchan.channel.playback import transmit_file
+    from uwchan.channel.replay.sound_files import transmit_file
 
     lines = transmit_file(
         channel,

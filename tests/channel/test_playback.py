@@ -13,8 +13,8 @@ from tests.channel.arrivals import CARRIER, band_noise
 from tests.channel.conftest import QUICK
 from tests.channel.test_formats import PHASE, trial
 from tests.images import error_db
-from uwchan.channel import streaming
-from uwchan.channel.playback import transmit_file
+from uwchan.channel.replay import streaming
+from uwchan.channel.replay.sound_files import transmit_file
 from uwchan.cli import app
 
 FS = 48000

@@ -33,7 +33,7 @@ def test_a_grid_is_neither_copied_nor_archived(tmp_path):
     ((_, figure),) = site_map(study.scenario("bay"))
     assert figure.axes[0].collections[0].get_array().max() == 20
 
-    with zipfile.ZipFile(build_archive(study)) as archive:
+    with zipfile.ZipFile(build_archive(study, ["bay"], [])) as archive:
         archive.extractall(tmp_path / "bag")
     assert list(tmp_path.rglob("bed.nc")) == [grid]
     seabed_grid(grid, LATITUDES, LONGITUDES, lambda north, east: 21 + 0 * north)

@@ -102,12 +102,17 @@ class Run:
                 unplanned = {product.job[1] for product in shares if product.job[0] == "collect"} - planned
                 total = sum(seconds.values()) + sum(map(forecast.trials, unplanned))
                 done = sum(seconds[product] * share for product, share in shares.items()) / total
-                # The nominal speed gives way to the measured one as the work gets done.
-                left = (1 - done) * ((1 - done) * total / cores + time.time() - self._started)
+                left = _seconds_left(done, time.time() - self._started, total / cores)
                 doing = [product.job for product, share in shares.items() if 0 < share < 1]
                 words = dict.fromkeys(f"{_DOING[job[0]]} {job[1]}" for job in doing if job[0] in _DOING)
                 line = f"{done:4.0%} done, about {duration(left)} left"
                 print("; ".join([line, *list(words)[:2]]), file=sys.stderr)
+
+
+def _seconds_left(done: float, elapsed: float, nominal: float) -> float:
+    """The nominal speed gives way to the measured one over the first fifth of the work."""
+    trust = min(1.0, 5 * done)
+    return (1 - done) * ((1 - trust) * nominal + elapsed / max(done, 0.2))
 
 
 def _few(lines: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from uwchan.channel.replay import Link
+from uwchan.channel.replay.signals import Link
 from uwchan.core.errors import InputError
 from uwchan.dsp.audio import read_tracks
 from uwchan.dsp.baseband import energy, envelope

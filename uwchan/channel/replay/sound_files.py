@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from uwchan.channel.budget import Levels, tap_energy
 from uwchan.channel.dataset import per_link, tap_rate
-from uwchan.channel.noise import BandNoise, Kind
-from uwchan.channel.one_link import open_link
-from uwchan.channel.replay import check_band, check_channel, check_rate, hydrophone_links
-from uwchan.channel.streaming import Sent
+from uwchan.channel.replay.noise import BandNoise, Kind
+from uwchan.channel.replay.one_link import open_link
+from uwchan.channel.replay.signals import check_band, check_channel, check_rate, hydrophone_links
+from uwchan.channel.replay.streaming import Sent
 from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.files import atomic
 from uwchan.core.progress import progress

@@ -1,0 +1,1 @@
+"""Sending a user's own waveform through a channel."""
