@@ -12,6 +12,7 @@ from tests.ocean.grids import LEVELS, argo_file, east_of, seabed_grid, water_gri
 from tests.ocean.scenarios import ordinary, sample, saved
 from tests.readers.test_casts import mackenzie
 from uwchan.core.fingerprints import fingerprint
+from uwchan.ocean.field_files import surroundings
 from uwchan.ocean.scenario import describe, load_scenario
 from uwchan.readers.casts import read_cast
 
@@ -311,3 +312,36 @@ def test_a_line_over_the_pole_and_a_line_of_no_length(tmp_path):
     track = at_site((89.5, 0), (89.5, 179), depth=grid).medium().track
     assert (track[0, 1], track[:, 1].max(), track[-1, 1]) == pytest.approx((3950, 3995, 3950))
     assert at_site((89, 5), (89, 5), depth=grid).medium().track[0, 1] == pytest.approx(3900)
+
+
+@pytest.mark.parametrize("surface", [372, 25, -28])
+def test_a_lakes_depth_counts_from_its_own_surface(tmp_path, surface):
+    bed = lambda north, east: 60 + 100 * (north - START[0]) - surface  # noqa: E731
+    grid = seabed_grid(tmp_path / "lake.nc", LATITUDES, LONGITUDES, bed)
+    (track := tmp_path / "lake.csv").write_text(
+        f"range_m,elevation_m\n0,{surface - 60}\n1000,{surface - 74}\n"
+    )
+    (cast := tmp_path / "cast.csv").write_text(
+        "depth_m,temperature_c,salinity_psu\n0,9,0.1\n40,8,0.1\n80,7,0.1\n"
+    )
+    for file, load in (grid, at_site), (track, lambda **keys: load_scenario(ordinary(**keys))):
+        for fresh in {"sound_speed_m_s": 1450, "salinity_psu": 0}, {"sound_speed_m_s": str(cast)}:
+            with pytest.raises(ValueError, match=r"water.depth_m: lake.* fresh water.*surface_elevation_m"):
+                load(water=fresh | {"depth_m": str(file)})
+            lake = load(water=fresh | {"depth_m": {"file": str(file), "surface_elevation_m": surface}})
+            np.testing.assert_allclose(lake.medium().track[[0, -1], 1], [60, 74], atol=0.01)
+            if file is grid:
+                assert lake.content()["water"]["depth_m"][0] == pytest.approx([0, 60], abs=0.01)
+                assert np.nanmedian(surroundings(lake.water, lake.site)) == pytest.approx(67, abs=6)
+
+
+def test_only_elevations_need_a_surface(tmp_path):
+    level = lambda depth: lambda north, east: depth + 0 * north  # noqa: E731
+    depths = str(seabed_grid(tmp_path / "a.nc", LATITUDES, LONGITUDES, level(60), ("lat", "lon", "deptho")))
+    fresh = {"sound_speed_m_s": 1450, "salinity_psu": 0}
+    assert at_site(water=fresh | {"depth_m": depths}).medium().track[0, 1] == 60
+    with pytest.raises(ValueError, match="holds depths, so surface_elevation_m does not apply"):
+        at_site(water=fresh | {"depth_m": {"file": depths, "surface_elevation_m": 372}})
+    high = str(seabed_grid(tmp_path / "b.nc", LATITUDES, LONGITUDES, level(-300)))
+    with pytest.raises(ValueError, match=r"there is land.*If this is a lake.*surface_elevation_m"):
+        at_site(water={"depth_m": high, "sound_speed_m_s": 1480})

@@ -88,6 +88,10 @@ class CastFile(TableFile):
 class TrackFile(TableFile):
     """Soundings from the source to the receiver, or a grid of the seabed."""
 
+    surface_elevation_m: float | None = Field(
+        None, ge=-500, le=7000, description="For a file of elevations: the water's surface, on the same datum"
+    )
+
 
 class PatternFile(TableFile):
     """Level against launch angle."""

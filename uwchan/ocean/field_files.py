@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from uwchan.core.errors import InputError
+from uwchan.core.errors import InputError, about
 from uwchan.core.fingerprints import fingerprint
 from uwchan.ocean.blocks import Cast, CastFile, TableFile, TrackFile, Water
 from uwchan.ocean.site import Site
@@ -19,6 +19,9 @@ from uwchan.readers.tracks import Track, read_track
 
 T = TypeVar("T")
 
+FRESH_PSU = 1.0
+_GIVE_THE_SURFACE = "give the height of its surface, as in depth_m: {file: ..., surface_elevation_m: 372}"
+
 
 class Piece(NamedTuple):
     """One of the profiles that lie one below another at a range, with what the scenario says of it."""
@@ -28,15 +31,45 @@ class Piece(NamedTuple):
 
 
 def soundings(file: TrackFile, site: Site | None, tide_m: float = 0.0) -> Track:
-    if not file.is_grid:
-        return _once(file, None, lambda: read_track(file.file, file.columns))
-    line = _needed(site, file).line
-    track = _once(file, site, lambda: cut_seabed(file.file, file.columns, line))
-    for at in track.ranges[track.depths + tide_m <= 0][:1]:
+    track = _read_soundings(file, site)
+    for at in track.ranges[track.depths + tide_m <= 0][:1] if file.is_grid else ():
         raise InputError(
-            f"{track.name}: there is land at {line.place(at)}; move the site, or use a finer grid"
+            f"{track.name}: there is land at {_needed(site, file).line.place(at)}; move the site, or use a "
+            f"finer grid{lake_hint(track)}"
         )
     return track
+
+
+def _read_soundings(file: TrackFile, site: Site | None) -> Track:
+    surface = file.surface_elevation_m
+    if not file.is_grid:
+        return _once(file, None, lambda: read_track(file.file, file.columns, surface))
+    line = _needed(site, file).line
+    return _once(file, site, lambda: cut_seabed(file.file, file.columns, line, surface))
+
+
+def lake_hint(track: Track) -> str:
+    return f". If this is a lake, {_GIVE_THE_SURFACE}" * track.assumes_sea_level
+
+
+def check_surface_is_known(water: Water, site: Site | None) -> None:
+    """Fresh water is seldom at sea level, so elevations alone do not give its depth."""
+    with about("water.depth_m"):
+        file = water.depth_m
+        if not (isinstance(file, TrackFile) and _read_soundings(file, site).assumes_sea_level):
+            return
+    if (typed := water.salinity_psu) is not None:
+        salinities = [np.array(typed)[:, 1] if isinstance(typed, list) else np.array(typed)]
+    else:
+        with about("water.sound_speed_m_s"):
+            salinities = [
+                each.salinities for each in profiles(water, site).values() if each.salinities is not None
+            ]
+    if salinities and max(salt.max() for salt in salinities) < FRESH_PSU:
+        raise InputError(
+            f"water.depth_m: {file.file.name} holds elevations, and fresh water may lie above the sea; "
+            f"{_GIVE_THE_SURFACE}, or 0 if the file counts from the water's own surface"
+        )
 
 
 def surroundings(water: Water | None, site: Site | None) -> Floats | None:
@@ -44,7 +77,9 @@ def surroundings(water: Water | None, site: Site | None) -> Floats | None:
     if not (water and site and isinstance(file := water.depth_m, TrackFile) and file.is_grid):
         return None
     square = site.line.square_around()
-    return _once(file, (site, "map"), lambda: seabed_around(file.file, file.columns, *square))
+    return _once(
+        file, (site, "map"), lambda: seabed_around(file.file, file.columns, *square, file.surface_elevation_m)
+    )
 
 
 def profiles(water: Water, site: Site | None) -> dict[float, Profile]:

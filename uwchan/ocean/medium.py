@@ -26,6 +26,7 @@ class Medium:
     temperatures: Floats | None = None
     salinities: Floats | None = None
     extended_m: tuple[float, float] = (0.0, 0.0)  # how much water above and below was not measured
+    soundings: Floats | None = None  # like `track`, but all that a scenario gave, even beyond the link
 
     @property
     def refracts(self) -> bool:

@@ -22,10 +22,13 @@ PLAIN_DENSITY_KG_M3 = 1000.0
 
 def survey(water: Water, seabed: Seabed, reach: float, site: Site | None = None) -> Medium:
     """The medium from the source to a receiver `reach` metres away."""
+    field_files.check_surface_is_known(water, site)
     with about("water.depth_m"):
-        track = _track(water, reach, site)
+        given = _soundings(water, reach, site)
+        track = _track(given, water, reach, site)
     with about("water.sound_speed_m_s"):
         medium = _water_column(water, track, site)
+    medium = replace(medium, soundings=np.column_stack([given.ranges, given.depths + water.tide_m]))
     density = PLAIN_DENSITY_KG_M3
     if medium.temperatures is not None and medium.salinities is not None:
         heat, salt = (medium.along_seabed(table).mean() for table in (medium.temperatures, medium.salinities))
@@ -65,8 +68,7 @@ def _soundings(water: Water, reach: float, site: Site | None) -> Track:
     return Track(np.array([0.0, reach]), np.full(2, water.depth_m))
 
 
-def _track(water: Water, reach: float, site: Site | None) -> Floats:
-    track = _soundings(water, reach, site)
+def _track(track: Track, water: Water, reach: float, site: Site | None) -> Floats:
     ranges, depths = track.ranges, track.depths
     if site and abs(ranges[-1] - site.line.length_m) <= RESOLUTION_M:
         # The soundings were cut along the site's line, whose length may have been typed as a round number.
@@ -88,7 +90,7 @@ def _track(water: Water, reach: float, site: Site | None) -> Floats:
     if wet.min() <= 0:
         raise InputError(
             f"there is no water at a range of {kept[np.argmax(wet <= 0)]:g} m; "
-            "depths count downward, and water.tide_m is added to them"
+            "depths count downward, and water.tide_m is added to them" + field_files.lake_hint(track)
         )
     return np.column_stack([kept, wet])
 

@@ -19,7 +19,7 @@ from uwchan.readers.headings import CAST, TRACK, Quantity, Unit, read_heading
 from uwchan.readers.netcdf import attribute, floats, is_netcdf, opened
 from uwchan.readers.profiles import Floats, Profile, water_speed
 from uwchan.readers.table import Columns
-from uwchan.readers.tracks import Track
+from uwchan.readers.tracks import Track, surface_over
 
 # For each quantity: the products' names for it, best first, and then a pattern for its CF standard name.
 VARIABLES = {
@@ -93,37 +93,41 @@ def _required(grid: Grid, quantities: Sequence[str], columns: Columns, other_fix
     )
 
 
-def _seabed(grid: Grid, columns: Columns) -> tuple[Any, float]:
-    """The variable, and what turns it into metres downward."""
+def _seabed(grid: Grid, columns: Columns, surface_m: float | None) -> tuple[Any, float, float]:
+    """The variable, and the factor and offset that turn it into metres below the surface."""
     field = _required(grid, ("elevation", "depth"), columns, "give a grid of the seabed")
-    return field.variable, field.unit.scale * (1 if field.quantity == "depth" else -1)
+    are_elevations = field.quantity == "elevation"
+    scale = -field.unit.scale if are_elevations else field.unit.scale
+    return field.variable, scale, surface_over(are_elevations, surface_m)
 
 
-def cut_seabed(path: Path, columns: Columns, line: Geodesic) -> Track:
+def cut_seabed(path: Path, columns: Columns, line: Geodesic, surface_m: float | None = None) -> Track:
     """Land has a depth of 0 or less."""
     with about(path.name), opened(path) as dataset:
-        variable, scale = _seabed(grid := Grid(dataset), columns)
+        variable, scale, surface = _seabed(grid := Grid(dataset), columns, surface_m)
         crossings = grid.crossings(line)
         ranges = np.union1d(crossings, ((crossings[1:] + crossings[:-1]) / 2).round(3))
         places = grid.places(line, ranges)
-        nearest = scale * grid.cells(variable, *places.round().astype(int))[:, 0]
+        nearest = surface + scale * grid.cells(variable, *places.round().astype(int))[:, 0]
         for at in ranges[np.isnan(nearest)][:1]:
             raise InputError(f"there is land, or no sounding, at {line.place(at)}; move the site")
-        depths = scale * grid.between_cells(variable, places)[:, 0]
+        depths = surface + scale * grid.between_cells(variable, places)[:, 0]
         # An islet of one cell is land, however deep the water around it.
         depths = np.where(nearest <= 0, np.minimum(depths, nearest), depths).round(3)
         origin = f"a grid of {variable.name!r} in cells of {grid.north.step * 3600:.4g}″"
-        return Track(ranges, depths, path.name, "", origin)
+        return Track(ranges, depths, path.name, "", origin, scale < 0 and surface_m is None)
 
 
-def seabed_around(path: Path, columns: Columns, latitudes: Floats, longitudes: Floats) -> Floats:
+def seabed_around(
+    path: Path, columns: Columns, latitudes: Floats, longitudes: Floats, surface_m: float | None
+) -> Floats:
     """The nearest cell's depth over (latitudes, longitudes), with NaN outside the grid."""
     with about(path.name), opened(path) as dataset:
-        variable, scale = _seabed(grid := Grid(dataset), columns)
+        variable, scale, surface = _seabed(grid := Grid(dataset), columns, surface_m)
         places = np.array(
             np.meshgrid(grid.north.places(latitudes), grid.east.places(longitudes), indexing="ij")
         )
-        depths = scale * grid.cells(variable, *np.nan_to_num(places).round().astype(int))[..., 0]
+        depths = surface + scale * grid.cells(variable, *np.nan_to_num(places).round().astype(int))[..., 0]
         return np.where(np.isnan(places).any(axis=0), np.nan, depths)
 
 

@@ -34,6 +34,7 @@ class Track:
     name: str = "the track"
     unit_hint: str = "ranges are in m, not km"
     origin: str = ""  # what it was read from, in words
+    assumes_sea_level: bool = False  # it was read from elevations, and the surface's was not given
 
     def __post_init__(self) -> None:
         if self.depths.max() > MAX_DEPTH_M:
@@ -49,7 +50,17 @@ def listed_track(rows: list[tuple[float, float]]) -> Track:
     return Track(*in_order(ranges, downward(depths)))
 
 
-def read_track(path: Path, columns: Columns) -> Track:
+def surface_over(are_elevations: bool, surface_m: float | None) -> float:
+    """What to add to a file's values, once they count downward, to make them depths."""
+    if surface_m and not are_elevations:
+        raise InputError(
+            "holds depths, so surface_elevation_m does not apply; remove it, or if they are elevations, "
+            "say so with columns: {elevation_m: ...}"
+        )
+    return surface_m or 0.0
+
+
+def read_track(path: Path, columns: Columns, surface_m: float | None = None) -> Track:
     with about(path.name):
         if is_netcdf(path):
             raise InputError(
@@ -66,28 +77,29 @@ def read_track(path: Path, columns: Columns) -> Track:
             table, states_unit = Table(sheet, TRACK, {"range_km": 1, "depth_m": 2}), True
         elif sheet.width == 2 and not (table.headings or columns):
             table = Table(sheet, TRACK, {"range_m": 1, "depth_m": 2})
-        depths, ranges = _depths(table), _ranges(table)
+        (depths, are_elevations), ranges = _depths(table), _ranges(table)
         # An echo sounder writes 0 when it loses the bottom.
         kept = ~np.isnan(ranges + depths) & (depths != 0)
         if kept.sum() < 2:
             raise InputError("has fewer than two soundings; check the columns")
-        ranges, depths = in_order(ranges[kept], depths[kept])
+        ranges, depths = in_order(ranges[kept], depths[kept] + surface_over(are_elevations, surface_m))
         _check_false_echoes(ranges, depths)
         hint = "" if states_unit else "its ranges have no unit, so if they are km, head the column range_km"
         origin = f"{sheet.format or 'a table'}, {kept.sum():,} of {kept.size:,} rows kept"
-        return Track(ranges, depths, path.name, hint, origin)
+        return Track(ranges, depths, path.name, hint, origin, are_elevations and surface_m is None)
 
 
-def _depths(table: Table) -> Floats:
+def _depths(table: Table) -> tuple[Floats, bool]:
+    """Metres downward, and whether the file gave them as elevations."""
     if "elevation" not in table.named and (depths := table.find("depth")) is not None:
         if "depth" not in table.named and any("altitude" in text.lower() for text in table.headings):
             raise InputError(
                 "it has an altitude, so its depth may be a vehicle's and not the seabed's; add a column "
                 f"of their sum if so, and name the water depth's, as in {{file: ..., columns: {{{EXAMPLE}}}}}"
             )
-        return downward(depths)
+        return downward(depths), False
     if (elevations := table.find("elevation")) is not None:
-        return -elevations
+        return -elevations, True
     raise table.lacks("the depth", EXAMPLE)
 
 

@@ -168,7 +168,12 @@ def _in_grid(path: Path, file: str) -> str:
             site = _SITE.format(source=list(ends[0]), receiver=list(ends[1]), date=when)
             depth, speed = (f"{depths[0]:g}", file) if water else (file, "1500")
             return _ocean(depth, speed, (depths[0], depths[-1]), line.length_m, site)
-    raise refusals[0] if refusals else InputError(f"{path.name}: no water was found in it; use another grid")
+    if refusals:
+        raise refusals[0]
+    raise InputError(
+        f"{path.name}: no water was found in it; use another grid, or for a lake above the sea, name it in a "
+        "scenario as water.depth_m: {file: ..., surface_elevation_m: ...}"
+    )
 
 
 def _proposed_lines(grid: Grid) -> list[tuple[Position, Position]]:

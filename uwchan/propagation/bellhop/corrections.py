@@ -66,13 +66,22 @@ def corrected(paths: Paths, setup: Setup, fan: Fan) -> Paths:
     stretch = rise * np.sign(launch) + drop * np.sign(arrival)
     steeper = 2 * paths.delay * (rise * np.sin(launch) + drop * np.sin(arrival)) + stretch**2
     shorter = paths.delay * abs(np.cos(arrival)) * ranges / at_receiver * (1 - nearer**2)
+    aside = (true.receiver_ranges[distance] - ranges) / at_receiver
+    if setup.turns_back:  # a path's course along the track is no longer the range
+        shorter = -aside * (2 * paths.delay * np.cos(arrival) + aside)
     delay = np.sqrt(paths.delay**2 + steeper - shorter)
     if setup.free_step and medium.is_flat and not medium.refracts:
         delay = _straight_delays(paths, setup)
     gain = gain * np.exp(-2j * np.pi * setup.frequency_hz * (delay - paths.delay)) * paths.delay / delay
     # Neighbouring fans move a receiver by different amounts, but must agree on a path's angle.
     gain *= fan.share(np.degrees(launch + np.sign(launch) * stretch * np.cos(arrival) / delay))
-    if (nearer < 1).any():
+    if setup.turns_back:
+        turn = -aside * np.sin(arrival) / delay
+        launch, arrival = (
+            launch + turn * (-1) ** (paths.surface_bounces + paths.bottom_bounces),
+            arrival + turn,
+        )
+    elif (nearer < 1).any():
         launch, arrival = (np.arctan2(np.sin(angle), nearer * np.cos(angle)) for angle in (launch, arrival))
     launch, arrival = np.degrees([launch, arrival]).astype(np.float32)
     return by_delay(
@@ -88,7 +97,7 @@ def _over_a_slope(paths: Paths, setup: Setup, ranges: np.ndarray, at_source: flo
     """
     speeds = setup.medium.speed_at(np.linspace(0, setup.water_depth), np.linspace(0, setup.reach))
     width = paths.delay * np.mean(speeds**2) / at_source
-    bellhops = ranges / np.cos(np.radians(paths.launch_angle, dtype=float))
+    bellhops = ranges / abs(np.cos(np.radians(paths.launch_angle, dtype=float)))
     return np.where(paths.bottom_bounces, np.sqrt(bellhops / width), 1)
 
 

@@ -15,6 +15,7 @@ FEWEST_BEAMS = 1000
 BEAMS_ACROSS_THE_WATER = 20, 50  # the second, where a receiver beside a boundary must not be moved far
 _STEEPEST_COSINE = 1e-5  # single precision cannot tell steeper launch angles apart
 _ROUNDING_DEG = 1e-5
+_TURNING_DEG = 0.01  # the widest spacing where rays turn back
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ def first_fans(setup: Setup, pilot: Pilot) -> list[Fan]:
     angle falls by 4, a finer fan takes over. Only receivers within a few water depths need more than one.
     """
     nearest, longest = setup.shot.receiver_ranges.min(), max(pilot.lengths.max(), setup.reach)
+    if setup.turns_back:
+        return _even_fans(setup, longest)
     typed = setup.shot.angles[[0, -1]]
     arriving = np.clip(pilot.arriving(nearest), *typed)
     least = max(math.cos(math.radians(abs(arriving).max())), 0.8 * nearest / longest, _STEEPEST_COSINE)
@@ -89,6 +92,22 @@ def first_fans(setup: Setup, pilot: Pilot) -> list[Fan]:
             clearance = min(math.radians(spacing) * distance / cosine, _beam_height(setup)) / FINER
             angles = ends[0] + (np.arange(count) + 0.5) * spacing
             fans.append(Fan(angles, spacing, ends, clearance, (first, last)))
+    return fans
+
+
+def _even_fans(setup: Setup, longest: float) -> list[Fan]:
+    """Where rays turn back, any of them may be steep at a receiver, so all are close together.
+
+    Fans meet at the vertical. Bellhop's gains fall to 0 there, and those on either side must not be averaged.
+    """
+    height = _beam_height(setup)
+    widest = min(math.degrees(min(height / longest, math.sqrt(setup.wavelength / longest) / 4)), _TURNING_DEG)
+    first, last = setup.shot.angles[[0, -1]]
+    fans = []
+    for low, high in pairwise(np.unique(np.clip([-180, -90, 90, 180], first, last)).tolist()):
+        count = math.ceil(np.clip((high - low) / widest, FEWEST_BEAMS, MAX_BEAMS * (high - low) / 360))
+        spacing = (high - low) / count
+        fans.append(Fan(low + (np.arange(count) + 0.5) * spacing, spacing, (low, high), height / FINER))
     return fans
 
 

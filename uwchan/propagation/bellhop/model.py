@@ -85,8 +85,9 @@ def ocean_solver(title: str, frequency_hz: float, medium: Medium, program: Path 
     def run(shot: Shot, stem: Path) -> Any:
         # A receiver almost straight below is traced a little way off, which may be past the track's end.
         reach = max(medium.track[-1, 0], shot.receiver_ranges.max())
+        track = medium.track if medium.track[0, 0] < 0 else medium.up_to(reach).track
         env = ocean | {
-            "depth": medium.depths[-1] if medium.is_flat else medium.up_to(reach).track,
+            "depth": medium.depths[-1] if medium.is_flat else track,
             "tx_depth": shot.source_depths,
             "tx_directionality": shot.pattern_db,
             "rx_depth": shot.receiver_depths,
@@ -127,6 +128,10 @@ def _waveguide(env: Environment) -> Waveguide:
     companions = {}
     if np.ndim(env["depth"]):
         companions[".bty"] = "'L'\n" + counted_rows(env["depth"] / [1000, 1])
+        if (
+            env["depth"][0, 0] < 0
+        ):  # rays may come back from anywhere on a track that starts behind the source
+            box_range = abs(env["depth"][:, 0]).max()
     if not np.ndim(profiles):
         depths = np.union1d([0, np.atleast_2d(env["depth"])[:, -1].max()], env["water_absorption"][:, 0])
         speeds = np.full(len(depths), profiles)

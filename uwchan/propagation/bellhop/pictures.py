@@ -12,6 +12,7 @@ from uwchan.propagation.bellhop.deck import Shot, Task
 from uwchan.propagation.bellhop.pilot import Pilot, draw_rays, run_pilot
 from uwchan.propagation.bellhop.refine import Refiner
 from uwchan.propagation.bellhop.setups import Setup
+from uwchan.propagation.bellhop.slopes import all_round
 
 SAMPLES_IN_A_FRINGE = 3
 _SAMPLES_IN_A_CELL = 12
@@ -47,7 +48,7 @@ def eigenrays(setup: Setup, most: int) -> tuple[np.ndarray, np.ndarray]:
     depth), with NaN after each one's end."""
     # A .env's grid often starts at range 0, where Bellhop finds nothing.
     link = setup.only(0, np.argmax(setup.shot.receiver_ranges > 0, keepdims=True) * setup.as_written)
-    link = replace(link, shot=replace(link.shot, receiver_depths=link.shot.receiver_depths[:1]))
+    link = all_round(replace(link, shot=replace(link.shot, receiver_depths=link.shot.receiver_depths[:1])))
     # A receiver straight below is traced a little way off, and its rays are then squeezed to fit.
     traced = replace(link, shot=clear_shot(link))
     if not link.free_beams:
@@ -59,8 +60,13 @@ def eigenrays(setup: Setup, most: int) -> tuple[np.ndarray, np.ndarray]:
     angles = paths.launch_angle.astype(float)
     rays = draw_rays(traced, angles, found.step_m) if len(paths) else []
     courses = np.full((len(rays), max((len(ray.ranges) for ray in rays), default=0), 2), np.nan)
-    for course, (ranges, depths, _) in zip(courses, rays, strict=True):
+    for course, delay, (ranges, depths, _) in zip(courses, paths.delay, rays, strict=True):
         end = int(np.argmax(np.r_[ranges[:-1], np.inf] >= traced.reach))
+        if link.turns_back:  # the ray may pass the receiver's range before it arrives
+            speeds = link.medium.at(link.medium.speeds, depths[1:], ranges[1:])
+            end = 1 + np.searchsorted(
+                np.cumsum(np.hypot(np.diff(ranges), np.diff(depths)) / speeds)[:-1], delay
+            )
         course[:end] = np.column_stack([ranges * link.reach / traced.reach, depths])[:end]
         course[end] = link.reach, link.shot.receiver_depths[0]
     return 20 * np.log10(abs(paths.gain)), courses

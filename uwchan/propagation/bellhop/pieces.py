@@ -24,6 +24,7 @@ from uwchan.propagation.bellhop.origins import stored_links
 from uwchan.propagation.bellhop.program import engine_name
 from uwchan.propagation.bellhop.refine import Refined, Refiner
 from uwchan.propagation.bellhop.setups import Setup, nominal_setup, set_up
+from uwchan.propagation.bellhop.slopes import all_round
 from uwchan.propagation.bellhop.surroundings import with_surroundings
 from uwchan.propagation.paths import PATH_DIMS, Paths, from_rows, join, stacked, take_links
 
@@ -36,7 +37,7 @@ def trace_piece(
 
     def trace_block(block: Block) -> tuple[Refined, dict[str, np.ndarray]]:
         whole = set_up(members[block.member], program)
-        setup = whole.only(block.source, block.ranges)
+        setup = all_round(whole.only(block.source, block.ranges))
         shape = (len(members), *whole.shot.shape)
         places = block.member, block.source, np.arange(shape[2])[:, None], block.ranges
         left = block.seconds

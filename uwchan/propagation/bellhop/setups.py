@@ -40,6 +40,11 @@ class Setup:
         return not (self.as_written or self.scenario.beams.step_m)
 
     @property
+    def turns_back(self) -> bool:
+        """Whether the track runs on past both ends, so that rays can come back from there."""
+        return not self.as_written and bool(self.medium.track[0, 0] < 0)
+
+    @property
     def reach(self) -> float:
         return float(self.shot.receiver_ranges.max())
 
@@ -82,15 +87,18 @@ def set_up(scenario: Scenario, program: Path | None = None) -> Setup:
     sources, depths, ranges = (np.array(values, float, ndmin=1) for values in typed.values())
     angles = np.linspace(*scenario.source.angles_deg, scenario.beams.count or 2)
     step = scenario.beams.step_m or _step(medium, ranges.max(), frequency)
+    shot = Shot(sources, depths, ranges, angles, step)
+    return Setup(scenario, frequency, medium, medium_solver(frequency, medium, program), shot, program)
 
+
+def medium_solver(frequency_hz: float, medium: Medium, program: Path | None) -> Solver:
     @cache
     def through_arlpy() -> Solver:
         from uwchan.propagation.bellhop.model import ocean_solver  # arlpy takes a second to import
 
-        return ocean_solver("uwchan", frequency, medium, program)
+        return ocean_solver("uwchan", frequency_hz, medium, program)
 
-    shot = Shot(sources, depths, ranges, angles, step)
-    return Setup(scenario, frequency, medium, lambda shot, stem: through_arlpy()(shot, stem), shot, program)
+    return lambda shot, stem: through_arlpy()(shot, stem)
 
 
 def nominal_setup(scenario: Scenario, program: Path | None = None) -> Setup:

@@ -121,8 +121,9 @@ def _traced_bounces(paths: Paths, setup: Setup) -> tuple[np.ndarray, np.ndarray]
 
 def _rays(paths: Paths, setup: Setup, most: int, step_m: float) -> Iterator[tuple[np.ndarray, Ray]]:
     """Rays, each with the rows of the paths that follow it."""
-    # A vertical ray would never reach the edge of Bellhop's box.
-    angles = paths.launch_angle.astype(float).clip(-89, 89)
+    angles = paths.launch_angle.astype(float)
+    if not setup.turns_back:
+        angles = angles.clip(-89, 89)  # a vertical ray would never reach the edge of Bellhop's box
     if len(paths) > most and (spacing := np.ptp(angles) / most):
         angles = angles.min() + ((angles - angles.min()) / spacing).round() * spacing
     rows = np.argsort(angles)
