@@ -132,3 +132,20 @@ def test_a_steep_slope_is_reciprocal_and_reflects_as_a_tilted_mirror():
         once = (arrivals.path_bottom_bounces == 1) & (arrivals.path_surface_bounces == 0)
         found = abs(links(arrivals)[0][1][once.values].item())
         assert found == pytest.approx(exact * 10 ** (-thorp_db_per_km(5000) * distance / 20_000), rel=0.003)
+
+
+def test_the_last_few_links_of_a_grid_settle_too(monkeypatch):
+    """The receiver at 13.5 m is beside a caustic. Without polishing, runs end early, as a large grid's do."""
+    monkeypatch.setattr("uwchan.propagation.bellhop.refine.POINTS_TO_POLISH", 0)
+    profile, depths = [[0, 1510], [15, 1508], [35, 1492], [70, 1490]], [13.5, *range(36, 60)]
+    scenario = plain(
+        frequency_hz=24000,
+        water={"depth_m": 70, "sound_speed_m_s": profile, "absorption": "none"},
+        seabed={"sound_speed_m_s": 1565, "density_kg_m3": 1700, "attenuation_db_wavelength": 1},
+        source={"depth_m": 45},
+        receiver={"depth_m": depths, "range_m": [2100, 4500]},
+    )
+    arrivals = traced(scenario)
+    assert arrivals.beam_change_db.max() < 0.5
+    exact = eigenrays(profile, (1565, 1700, 1), 24000, 45, 13.5, 2100)
+    assert error_db(response(*links(arrivals)[0]), response(*exact)) < -25

@@ -26,7 +26,7 @@ from uwchan.propagation.bellhop.fan import FINER, Fan, first_fans, given_fan
 from uwchan.propagation.bellhop.pilot import run_pilot
 from uwchan.propagation.bellhop.runs import Runner, Traced
 from uwchan.propagation.bellhop.setups import Setup
-from uwchan.propagation.paths import Paths
+from uwchan.propagation.paths import Paths, by_delay
 
 MOST_REFINEMENTS = 4
 # Work is counted in ray points, not seconds, so that results do not depend on the machine.
@@ -81,6 +81,7 @@ class Refiner:
                 traced, step_db = self._shorten_step(traced, stems)
             if self.setup.free_beams and len(traced.paths):
                 traced, beam_db = self._narrow_beams(traced, stems)
+            paths, beam_db = self._settle_the_rest(traced, beam_db, stems)
             for file in Path(scratch).glob(f"{traced.stem.name}[.-]*"):
                 file.replace(beside(stem, file.name.removeprefix(traced.stem.name)))
             for file in Path(scratch).iterdir():
@@ -90,7 +91,7 @@ class Refiner:
         beams = len(self.setup.shot.angles)
         if self.setup.free_beams:
             beams = round(np.ptp(self.setup.shot.angles) / _widest(traced.fans).spacing)
-        return Refined(traced.paths, changes, beams, traced.step_m)
+        return Refined(paths, changes, beams, traced.step_m)
 
     def _shorten_step(self, traced: Traced, stems: Iterator[Path]) -> tuple[Traced, np.ndarray]:
         """A step's error is the same at any number of beams, so it is measured with few."""
@@ -121,6 +122,28 @@ class Refiner:
                 break
         return traced, change
 
+    def _settle_the_rest(
+        self, traced: Traced, change: np.ndarray, stems: Iterator[Path]
+    ) -> tuple[Paths, np.ndarray]:
+        """A grid's runs end when most links have settled. The others go on, with rays for them alone."""
+        paths = traced.paths
+        for _ in range(MOST_REFINEMENTS * (quantile(change, 0.95) <= SETTLED_ENERGY_DB)):
+            links = np.flatnonzero(change > SETTLED_ENERGY_DB)
+            fans = traced.around(FINER, links)
+            if not fans or _widest(fans).spacing < _FINEST_SPACING_DEG:
+                break
+            step = self._step_for(fans, 1, traced.step_m)
+            if self._work(fans, step) > self._worth(is_unsettled=True, is_rough=True):
+                break
+            traced = self.runner.trace(fans, step, next(stems))
+            finer = traced.paths[np.isin(traced.paths.link, links)]
+            before, paths = paths, by_delay(Paths.concatenate([paths[~np.isin(paths.link, links)], finer]))
+            # A link that has gone dark keeps its last change.
+            lit = np.unique(before.link[np.isin(before.link, links)])
+            change = change.copy()
+            change[lit] = energy_change_db(before, paths, self.setup)[lit]
+        return paths, change
+
     def _audited(self, traced: Traced, changes: Changes, stems: Iterator[Path]) -> Changes:
         """Measure the error of what the user fixed, by finer runs that are not kept, if those are quick."""
         setup = self.setup
@@ -142,8 +165,7 @@ class Refiner:
         if not self.finds_all:
             angles = self.setup.shot.angles
             return [given_fan(self.setup, self.setup.shot.fan(finer * len(angles)) if finer > 1 else angles)]
-        pairs = zip(traced.fans, traced.launched, strict=True)
-        return [fan.around(launched, finer) for fan, launched in pairs if len(launched)]
+        return traced.around(finer)
 
     def _step_for(self, fans: Sequence[Fan], finer: int, longest_m: float) -> float:
         """The step that suits fans so many times finer than these, unless the user has fixed it."""

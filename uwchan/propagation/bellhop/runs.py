@@ -30,8 +30,14 @@ class Traced:
     paths: Paths
     fans: Sequence[Fan]
     step_m: float
-    launched: Sequence[np.ndarray]  # for each fan, the launch angles of the rows that it gave
+    launched: Sequence[np.ndarray]  # for each fan, the link and launch angle of each row that it gave
     stem: Path
+
+    def around(self, finer: int, links: np.ndarray | None = None) -> list[Fan]:
+        """Of fans this many times finer, the rays about the paths of some links, or of all."""
+        chosen = (rows if links is None else rows[np.isin(rows[:, 0], links)] for rows in self.launched)
+        pairs = zip(self.fans, chosen, strict=True)
+        return [fan.around(np.unique(rows[:, 1]), finer) for fan, rows in pairs if len(rows)]
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ class Runner:
             own = [result for (owner, _), result in zip(runs, results, strict=True) if owner is fan]
             whole = join(Paths.concatenate([some for some, _ in own]), frequency)
             paths.append(corrected(whole, self.setup, fan))
-            launched.append(np.concatenate([angles for _, angles in own]))
+            launched.append(np.concatenate([rows for _, rows in own]))
         joined = join(Paths.concatenate(paths), frequency) if paths[1:] else paths[0]
         return Traced(with_pattern(joined, self.setup.scenario), fans, step_m, launched, stem)
 
@@ -75,7 +81,7 @@ class Runner:
             yield from np.split(angles, cuts[(cuts > 0) & (cuts < len(angles) - 1)])
 
     def _run(self, fan: Fan, angles: np.ndarray, step_m: float, stem: Path) -> tuple[Paths, np.ndarray]:
-        """Joined paths, and the launch angles of the rows. Bellhop wants distinct positions, in order."""
+        """Joined paths, and each row's link and launch angle. Bellhop wants distinct positions, in order."""
         shot = replace(clear_shot(self.setup, fan.clearance_m), angles=angles, step_m=step_m)
         _, first, depth = np.unique(shot.receiver_depths.astype(np.float32), True, True)
         ranges, distance = np.unique(shot.receiver_ranges, return_inverse=True)
@@ -99,7 +105,8 @@ class Runner:
         found = from_rows(link[heard], rows[heard], self.setup.frequency_hz)
         links = (depth[:, None] * len(ranges) + distance).ravel()
         joined = take_links(join(found, self.setup.frequency_hz), links, shot.links)
-        return joined, np.unique(found.launch_angle).astype(float)
+        found = take_links(found[np.argsort(found.link)], links, shot.links)
+        return joined, np.column_stack([found.link, found.launch_angle]).astype(float)
 
 
 def _silenced(shot: Shot, spacing: float) -> Shot:
