@@ -43,7 +43,7 @@ from uwchan.ocean.values import (
     WaterSpeed,
     either,
 )
-from uwchan.readers.grid_cuts import is_grid
+from uwchan.readers.grids.cuts import is_grid
 from uwchan.readers.patterns import listed_pattern, read_pattern
 
 

@@ -12,7 +12,7 @@ from uwchan.core.fingerprints import fingerprint
 from uwchan.ocean.blocks import Cast, CastFile, TableFile, TrackFile, Water
 from uwchan.ocean.site import Site
 from uwchan.readers.casts import listed_profile, read_cast, uniform_profile
-from uwchan.readers.grid_cuts import WaterGrid, cut_seabed, seabed_around
+from uwchan.readers.grids.cuts import WaterGrid, cut_seabed, seabed_around
 from uwchan.readers.profiles import Floats, Profile
 from uwchan.readers.seawater import temperature_from_speed
 from uwchan.readers.tracks import Track, read_track

@@ -10,7 +10,7 @@ from uwchan.core.errors import InputError
 from uwchan.core.inputs import Model
 from uwchan.core.limits import MAX_RANGE_M
 from uwchan.ocean.values import Pair
-from uwchan.readers.geodesic import Geodesic
+from uwchan.readers.grids.geodesic import Geodesic
 
 # A typed range may be this share from the site's, as when it is rounded.
 RANGE_SLACK = 0.01

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from uwchan.core.errors import InputError
-from uwchan.readers.cells import Sheet
 from uwchan.readers.netcdf import floats, opened
 from uwchan.readers.profiles import chosen_cast
+from uwchan.readers.text.cells import Sheet
 
 SENSORS = ("PRES", "TEMP", "PSAL")
 

@@ -12,11 +12,11 @@ from uwchan.core.limits import MAX_DEPTH_M
 from uwchan.readers.argo import argo_sheet
 from uwchan.readers.downcast import different_casts, downcast
 from uwchan.readers.faults import down_to_fault
-from uwchan.readers.headings import CAST, name_and_note
 from uwchan.readers.netcdf import is_netcdf
 from uwchan.readers.profiles import Floats, Profile, chosen_cast, downward, in_order, water_speed
 from uwchan.readers.readings import EXAMPLE, agreeing, like_water, wet_readings
-from uwchan.readers.table import Columns, Table, read_sheet
+from uwchan.readers.text.headings import CAST, name_and_note
+from uwchan.readers.text.table import Columns, Table, read_sheet
 
 # A multibeam sonar wants a profile that ends here, so its software pads a cast with round depths.
 PADDED_TO_M, PADDING_STEP_M = 12_000, 50

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from uwchan.core.errors import InputError, about
-from uwchan.readers.headings import PATTERN
 from uwchan.readers.profiles import in_order
-from uwchan.readers.table import Columns, Table, read_sheet
+from uwchan.readers.text.headings import PATTERN
+from uwchan.readers.text.table import Columns, Table, read_sheet
 
 MAX_LEVEL_DB = 300
 

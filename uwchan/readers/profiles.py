@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from uwchan.core.errors import InputError
 from uwchan.core.limits import WATER_SPEED_M_S
-from uwchan.readers.headings import FOOT_M
+from uwchan.readers.text.headings import FOOT_M
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

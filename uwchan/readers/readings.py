@@ -8,9 +8,9 @@ import numpy as np
 from uwchan.core.errors import InputError
 from uwchan.core.limits import WATER_SPEED_M_S
 from uwchan.readers import seawater
-from uwchan.readers.headings import ATMOSPHERE_DBAR
 from uwchan.readers.profiles import Floats, Mask, downward, water_speed
-from uwchan.readers.table import Table, varies
+from uwchan.readers.text.headings import ATMOSPHERE_DBAR
+from uwchan.readers.text.table import Table, varies
 
 EXAMPLE = "depth_m: 1, sound_speed_m_s: 2"
 # A gauge of absolute pressure reads this in air, and more if its log was trimmed to start a few metres down.

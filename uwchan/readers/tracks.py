@@ -8,10 +8,10 @@ import numpy as np
 
 from uwchan.core.errors import InputError, about
 from uwchan.core.limits import MAX_DEPTH_M
-from uwchan.readers.headings import TRACK
 from uwchan.readers.netcdf import is_netcdf
 from uwchan.readers.profiles import RESOLUTION_M, Floats, downward, in_order
-from uwchan.readers.table import Columns, Table, read_sheet
+from uwchan.readers.text.headings import TRACK
+from uwchan.readers.text.table import Columns, Table, read_sheet
 
 EXAMPLE = "range_m: 1, depth_m: 2"
 # A track's first sounding may be this share of the range away from the source.

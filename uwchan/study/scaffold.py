@@ -12,7 +12,7 @@ from uwchan.core.inputs import Model
 from uwchan.experiment.model import Experiment
 from uwchan.ocean.scenario import Scenario
 from uwchan.propagation.engines import outline
-from uwchan.readers.grid_cuts import is_grid
+from uwchan.readers.grids.cuts import is_grid
 from uwchan.study.folder import Study
 from uwchan.study.settings import Settings
 from uwchan.study.shipped import ROOT

@@ -12,16 +12,16 @@ import numpy as np
 from uwchan.core.errors import InputError, about
 from uwchan.readers.argo import is_argo
 from uwchan.readers.casts import read_cast
-from uwchan.readers.geodesic import METRES_PER_DEGREE, Geodesic, Position
-from uwchan.readers.grid import Grid
-from uwchan.readers.grid_cuts import WaterGrid, cut_seabed, find_field, is_grid, other_axes
-from uwchan.readers.grid_time import first_date
-from uwchan.readers.headings import CAST, FOOT_M
+from uwchan.readers.grids.cuts import WaterGrid, cut_seabed, find_field, is_grid, other_axes
+from uwchan.readers.grids.geodesic import METRES_PER_DEGREE, Geodesic, Position
+from uwchan.readers.grids.grid import Grid
+from uwchan.readers.grids.times import first_date
 from uwchan.readers.netcdf import is_netcdf, opened
 from uwchan.readers.profiles import Floats, Profile
 from uwchan.readers.readings import like_water
 from uwchan.readers.seawater import TEMPERATURES_C
-from uwchan.readers.table import Table, read_sheet
+from uwchan.readers.text.headings import CAST, FOOT_M
+from uwchan.readers.text.table import Table, read_sheet
 from uwchan.readers.tracks import LATE_START, Track, read_track
 
 # A .env with more links than this was written to draw a field, not to make channels.

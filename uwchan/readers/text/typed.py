@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from uwchan.core.errors import InputError
-from uwchan.readers.cells import SPACES, Sheet, is_number, is_text, split, with_units
-from uwchan.readers.headings import Quantity, names_unit, read_heading
+from uwchan.readers.text.cells import SPACES, Sheet, is_number, is_text, split, with_units
+from uwchan.readers.text.headings import Quantity, names_unit, read_heading
 
 DELIMITERS = ("\t", ";", "|", SPACES, ",")
 SAMPLE_LINES = 200

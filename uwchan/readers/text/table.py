@@ -9,12 +9,12 @@ import numpy as np
 
 from uwchan.core.errors import InputError, about, suggest
 from uwchan.core.limits import MAX_LINE_LENGTH, MAX_TABLE_BYTES
-from uwchan.readers.cells import Sheet, decimal_mark, is_number, split, to_number
-from uwchan.readers.flags import is_bad, quality_columns, without_fillers
-from uwchan.readers.formats import instrument_sheet
-from uwchan.readers.headings import Heading, Quantity, Unit, read_heading
 from uwchan.readers.profiles import Floats
-from uwchan.readers.typed import SAMPLE_LINES, typed_sheet
+from uwchan.readers.text.cells import Sheet, decimal_mark, is_number, split, to_number
+from uwchan.readers.text.flags import is_bad, quality_columns, without_fillers
+from uwchan.readers.text.formats import instrument_sheet
+from uwchan.readers.text.headings import Heading, Quantity, Unit, read_heading
+from uwchan.readers.text.typed import SAMPLE_LINES, typed_sheet
 
 Columns = Mapping[str, int | str]
 

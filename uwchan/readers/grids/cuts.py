@@ -12,13 +12,13 @@ import numpy as np
 
 from uwchan.core.errors import InputError, about, suggest
 from uwchan.readers import seawater
-from uwchan.readers.geodesic import Geodesic
-from uwchan.readers.grid import Grid, grid_axes
-from uwchan.readers.grid_time import step_at
-from uwchan.readers.headings import CAST, TRACK, Quantity, Unit, read_heading
+from uwchan.readers.grids.geodesic import Geodesic
+from uwchan.readers.grids.grid import Grid, grid_axes
+from uwchan.readers.grids.times import step_at
 from uwchan.readers.netcdf import attribute, floats, is_netcdf, opened
 from uwchan.readers.profiles import Floats, Profile, water_speed
-from uwchan.readers.table import Columns
+from uwchan.readers.text.headings import CAST, TRACK, Quantity, Unit, read_heading
+from uwchan.readers.text.table import Columns
 from uwchan.readers.tracks import Track, surface_over
 
 # For each quantity: the products' names for it, best first, and then a pattern for its CF standard name.

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from uwchan.readers.headings import name_and_note
 from uwchan.readers.profiles import Floats, Mask
+from uwchan.readers.text.headings import name_and_note
 
 SEA_BIRD_FILLER = -9.99e-29
 NINES = [float(f"{'9' * whole}.{'9' * part}") for whole in range(2, 7) for part in range(4)] + [32767, 32768]

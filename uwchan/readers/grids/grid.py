@@ -7,7 +7,7 @@ import numpy as np
 
 from uwchan.core.errors import InputError
 from uwchan.core.limits import MAX_CELLS_CROSSED
-from uwchan.readers.geodesic import Geodesic, position_name
+from uwchan.readers.grids.geodesic import Geodesic, position_name
 from uwchan.readers.netcdf import attribute, floats
 from uwchan.readers.profiles import RESOLUTION_M, Floats, Indices
 

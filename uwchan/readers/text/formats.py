@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from uwchan.readers.cells import SPACES, Sheet, is_number, split, with_units
+from uwchan.readers.text.cells import SPACES, Sheet, is_number, split, with_units
 
 
 class Format(NamedTuple):

@@ -1,0 +1,1 @@
+"""Grids over latitude and longitude, cut along a line."""

@@ -1,0 +1,1 @@
+"""Tables in text files, from instruments, spreadsheets and keyboards."""
