@@ -127,6 +127,11 @@ def test_a_scenario_from_another_ones_channel_waits_for_it(study):
     edit(study / "data/scenarios/short.yaml", "count: 64", "count: 32")
     snakemake(study, "results/channels/again.nc")
     assert open_channel(study / "results/channels/again.nc").sizes["tap"] == 32
+    # Its parent is written again with no change, which must not hide an edit to the child.
+    (study / "results/arrivals/short/arrivals.nc").unlink()
+    edit(study / "data/scenarios/again.yaml", "from:", "title: Anew\nfrom:")
+    snakemake(study, "results/channels/again.nc")
+    assert open_channel(study / "results/channels/again.nc").attrs["title"] == "Anew"
 
 
 def test_another_package_version_reruns_everything(study, tmp_path, monkeypatch):

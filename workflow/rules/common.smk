@@ -54,9 +54,8 @@ def asked(find):
         try:
             with plain_errors():
                 return find(wildcards)
-        except (
-            SystemExit
-        ) as stop:  # Once jobs run, Snakemake would swallow its message.
+        except SystemExit as stop:
+            # Once jobs run, Snakemake would swallow its message.
             print(stop.code, file=sys.stderr)
             sys.exit(1)
 
@@ -70,8 +69,12 @@ def needs(find):
         product = find(wildcards)
         if not this_run.has(product):
             workflow.dag.forcefiles.update(files([product]))
-        elif not (product.public or workflow.dag_settings.forcerun):
-            # A copy's file times must not bring costly work round again.
+        elif not (
+            workflow.dag_settings.forcerun
+            or any(each.public for each in (product, *product.needs))
+        ):
+            # A copy's file times must not bring costly work round again. Snakemake skips even
+            # forced jobs below an ancient input, so what users read also needs those inputs directly.
             return ancient(files(product.needs))
         return files(product.needs)
 
