@@ -223,7 +223,7 @@ def _lengths(result: xr.Dataset) -> np.ndarray:
 def _costs(result: xr.Dataset, taps: int | None = None) -> list[list[Cell]]:
     """Each estimator's, as the mean over the points, or over those of one length."""
     costs = result[["flops_per_sample", "microseconds"]].where(result["taps"] == taps if taps else True)
-    flops, times = costs.mean(result["taps"].dims).to_array().values
+    flops, times = costs.mean(result["taps"].dims).to_dataarray().values
     return [
         [Cell(signed(each / 1e3)), Cell(signed(time, 2))] for each, time in zip(flops, times, strict=True)
     ]
