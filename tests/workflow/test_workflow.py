@@ -63,7 +63,7 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(finished):
     page = (finished / "results/report.html").read_text(encoding="utf-8")
     assert "<script" not in page
     assert "=1+1 &lt;script&gt;" in page
-    assert page.count('src="data:image/png') == page.count("src=") == 11
+    assert page.count('src="data:image/png') == page.count("src=") == 12
     assert str(finished) not in page
 
 
