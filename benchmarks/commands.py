@@ -83,6 +83,10 @@ def _own_oceans(study: Path, scratch: Path) -> Iterator[Row]:
     (scenarios / "ordinary.yaml").write_text(ORDINARY)
     added = seconds(study, "snakemake", "--cores", "2")
     yield "adding a link of 50 m by 2 km, from a cast, with 250 taps", added, "s", "<= 120"
+    (scenarios / "long.yaml").write_text(LONG_AND_MOVING)
+    yield "adding a moving scenario of 2,000 taps", seconds(study, "snakemake", "--cores", "2"), "s", "<= 60"
+    example = seconds(new_study(scratch / "coverage"), "snakemake", "-c2", "--config", "experiments=coverage")
+    yield "the `coverage` example, cold", example, "s", "<= 180"
     times = []
     for count in (2, 20):
         many = new_study(scratch / f"{count} scenarios")
@@ -93,6 +97,15 @@ def _own_oceans(study: Path, scratch: Path) -> Iterator[Row]:
     yield "`snakemake channels`, 20 scenarios against 2", times[1] / times[0], "×", "<= 11"
 
 
+LONG_AND_MOVING = """\
+frequency_hz: 14000
+water: {depth_m: 110, sound_speed_m_s: 1500}
+seabed: sand
+source: {depth_m: 30}
+receiver: {depth_m: 62, range_m: 2300}
+taps: {bandwidth_hz: 10000, count: 2000, truncate: true}
+motion: {duration_s: 8, receiver_velocity_m_s: 1.3}
+"""
 ORDINARY = """\
 frequency_hz: 12000
 water: {depth_m: 50, sound_speed_m_s: summer-cast.csv}

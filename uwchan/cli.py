@@ -161,7 +161,7 @@ def verify(
     from uwchan.archive.verify import verify_archive
 
     verdict = verify_archive(archive, rerun, bellhop, run_code)
-    held = f"{len(verdict.channels)} channels and {len(verdict.results)} results"
+    held = f"{len(verdict.channels)} channel(s) and {len(verdict.results)} result(s)"
     print(f"{archive} is whole: every checksum matches, and its {held} open.")
     for name, difference in verdict.differences:
         words = "identical" if difference == float("-inf") else f"the same to {difference:.0f} dB"
