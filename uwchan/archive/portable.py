@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from uwchan.archive.bag import Content
 from uwchan.core.errors import InputError
-from uwchan.core.fingerprints import fingerprint
+from uwchan.core.fingerprints import fingerprint, paths_in
 from uwchan.core.inputs import read_yaml
 from uwchan.experiment.model import Experiment
 from uwchan.study.folder import Study
@@ -55,14 +55,6 @@ def experiment_files(study: Study, name: str) -> dict[str, Content]:
 
 def named_files(experiment: Experiment) -> set[Path]:
     return {file.resolve() for file in paths_in(experiment.identity())}
-
-
-def paths_in(value: Any) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from paths_in(item)
 
 
 def as_yaml(content: Mapping[str, Any]) -> bytes:

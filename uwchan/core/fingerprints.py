@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -38,6 +38,15 @@ def fingerprint(*parts: Any) -> str:
     """A short hash of JSON-like values, in which a `Path` stands for its file's content."""
     text = json.dumps(parts, default=file_digest)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def paths_in(value: Any) -> Iterator[Path]:
+    """The files in a JSON-like value, such as `fingerprint` takes."""
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from paths_in(item)
 
 
 @cache

@@ -1,7 +1,7 @@
 """A scenario file: its model, and loading it with every check that needs no ray tracing."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from uwchan.core.errors import InputError, about, suggest
+from uwchan.core.fingerprints import paths_in
 from uwchan.core.inputs import Model, NamedFile, read_yaml, validate
 from uwchan.core.limits import MAX_FREQUENCY_HZ, MAX_LINKS
 from uwchan.ocean import field_files
@@ -144,7 +145,7 @@ class Scenario(Model):
 
     def files(self) -> list[Path]:
         """The files that the scenario names, but for grids: of those, only the cut matters."""
-        return list(dict.fromkeys(_paths(self.content())))
+        return list(dict.fromkeys(paths_in(self.content())))
 
     def content(self) -> dict[str, Any]:
         """Plain data that decides the channel: a `Path` stands for its content, and a grid is its cut."""
@@ -353,14 +354,6 @@ def _check_members(scenario: Scenario) -> None:
                 update={"water": member.water.model_copy(update={"absorption": "none"})}
             )
         _check_physics(member)
-
-
-def _paths(value: Any) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, dict):
-        for item in value.values():
-            yield from _paths(item)
 
 
 def _plain(value: Any, folder: Path, elsewhere: Callable[[Path], str] = lambda path: path.name) -> Any:
