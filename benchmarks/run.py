@@ -7,6 +7,7 @@ import sys
 from importlib import import_module
 
 AREAS = (
+    "site",  # First: a child process inherits the peak memory of the areas before it.
     "kernels",
     "rskf",
     "dskf",
@@ -19,7 +20,6 @@ AREAS = (
     "budget",
     "modem",
     "recording",
-    "site",
     "commands",
     "release",
 )
